@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.21)
+project(axisfold VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Fast, exact tensor reductions")
+
+option(AXISFOLD_BUILD_TOOLS "Build reduce_tool" ${PROJECT_IS_TOP_LEVEL})
+option(AXISFOLD_BUILD_TESTS "Build the tests" OFF)
+option(AXISFOLD_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(AXISFOLD_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/target_defaults.cmake)
+include(third_party/dependencies.cmake)
+
+# Each folder adds its sources to this one library.
+add_library(axisfold)
+add_library(axisfold::axisfold ALIAS axisfold)
+axisfold_library_defaults(axisfold)
+add_subdirectory(sdk)
+add_subdirectory(function)
+
+if(AXISFOLD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,83 @@
+// Validate and configure once, then run on every frame.
+
+#ifndef AXISFOLD_REDUCE_PLAN_H_
+#define AXISFOLD_REDUCE_PLAN_H_
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "axisfold/buffer.h"
+#include "axisfold/executor.h"
+#include "axisfold/export.h"
+#include "axisfold/reduce_descriptor.h"
+#include "axisfold/status.h"
+#include "axisfold/tensor_view.h"
+
+namespace axisfold {
+namespace internal {
+struct Program;
+}
+
+// Scratch memory beyond the stack. It grows on first use and then stays, and
+// serves one call at a time.
+using Workspace = Buffer;
+
+struct RunContext {
+  Workspace* workspace = nullptr;  // Null: one that the calling thread keeps.
+  Executor* executor = nullptr;    // Null: the calling thread alone.
+};
+
+// Everything that a run may read and write.
+struct Operands {
+  const TensorView* x = nullptr;
+  const TensorView* where = nullptr;
+  const MutableTensorView* first = nullptr;
+  const MutableTensorView* second = nullptr;
+  // For select_above, whose outputs are lists of any one length: receives how
+  // many elements are above the threshold. Those that fit are written.
+  int64_t* count = nullptr;
+};
+
+// Immutable and cheap to copy; any number of threads may run one at once.
+//
+//   auto plan = ReducePlan::Create({ReduceOp::kMean, {2, 3}}, x.spec());
+//   auto out = Tensor::Create(plan->results().dtypes[0],
+//   plan->results().shape); Status status = plan->Run(x, out->view());
+class AXISFOLD_API ReducePlan {
+ public:
+  static StatusOr<ReducePlan> Create(const ReduceDescriptor& descriptor,
+                                     const TensorSpec& x,
+                                     const TensorSpec* where = nullptr);
+
+  const ReduceDescriptor& descriptor() const;
+  const ResultSpecs& results() const;
+  // The most that a run reserves in its workspace.
+  int64_t workspace_bytes() const;
+
+  // The inputs must have the planned types and shapes; other strides cost a
+  // fresh, unstored plan. Outputs must match results() and overlap nothing. A
+  // failed run writes nothing. A run allocates nothing once its workspace has
+  // grown, and on one thread only topk uses a workspace at all.
+  Status Run(const Operands& operands, const RunContext& context = {}) const;
+
+  Status Run(const TensorView& x, const MutableTensorView& out,
+             const RunContext& context = {}) const {
+    return Run(Operands{&x, nullptr, &out}, context);
+  }
+  Status Run(const TensorView& x, const MutableTensorView& first,
+             const MutableTensorView& second,
+             const RunContext& context = {}) const {
+    return Run(Operands{&x, nullptr, &first, &second}, context);
+  }
+
+ private:
+  explicit ReducePlan(std::shared_ptr<const internal::Program> program)
+      : program_(std::move(program)) {}
+
+  std::shared_ptr<const internal::Program> program_;
+};
+
+}  // namespace axisfold
+
+#endif  // AXISFOLD_REDUCE_PLAN_H_

@@ -1,0 +1,12 @@
+target_sources(axisfold PRIVATE
+  buffer.cc
+  geometry.cc
+  status.cc
+  tensor.cc
+  tensor_spec.cc
+  tensor_view.cc
+  thread_pool.cc)
+target_include_directories(axisfold PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(axisfold PRIVATE
+  Threads::Threads $<BUILD_INTERFACE:Eigen3::Eigen>)
