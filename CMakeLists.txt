@@ -3,8 +3,10 @@ project(axisfold VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Fast, exact tensor reductions")
 
 option(AXISFOLD_BUILD_TOOLS "Build reduce_tool" ${PROJECT_IS_TOP_LEVEL})
+option(AXISFOLD_BUILD_PYTHON "Build the Python package into <build>/python" OFF)
 option(AXISFOLD_BUILD_TESTS "Build the tests" OFF)
 option(AXISFOLD_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(AXISFOLD_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(AXISFOLD_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -15,6 +17,11 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(GNUInstallDirs)
+if(BUILD_SHARED_LIBS AND NOT APPLE)
+  # So that the installed tool finds the library under any prefix.
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/${bin_to_lib})
+endif()
 include(cmake/target_defaults.cmake)
 include(third_party/dependencies.cmake)
 
@@ -24,8 +31,21 @@ add_library(axisfold::axisfold ALIAS axisfold)
 axisfold_library_defaults(axisfold)
 add_subdirectory(sdk)
 add_subdirectory(function)
+if(TARGET dlpack::dlpack)
+  add_subdirectory(bindings/c)
+else()
+  message(STATUS "DLPack (libdlpack-dev) is not installed: leaving out the C interface")
+endif()
+
+if(AXISFOLD_BUILD_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 
 if(AXISFOLD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(AXISFOLD_INSTALL)
+  include(cmake/install.cmake)
 endif()

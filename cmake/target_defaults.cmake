@@ -1,5 +1,9 @@
 # Compiler settings, applied per target so that none reaches a host project.
 
+# What a host that links with a C compiler must add for the static library.
+set(AXISFOLD_CXX_RUNTIME ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_ITEM AXISFOLD_CXX_RUNTIME ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+
 # For every target of ours.
 function(axisfold_target_defaults target)
   target_compile_features(${target} PUBLIC cxx_std_17)
@@ -16,7 +20,16 @@ function(axisfold_library_defaults target)
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden
-    VISIBILITY_INLINES_HIDDEN ON)
+    VISIBILITY_INLINES_HIDDEN ON
+    DEFINE_SYMBOL ""  # Static and shared builds compile alike.
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  if(BUILD_SHARED_LIBS AND NOT APPLE)
+    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
+    target_link_options(${target} PRIVATE
+      LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
+  endif()
   # Our copy of Eigen must share no symbol with the host's.
   target_compile_definitions(${target} PRIVATE Eigen=AxisfoldEigen)
   # Results must not depend on the host's flags, nor on which loops the compiler

@@ -1,0 +1,235 @@
+// Translates the C interface's arguments. The C++ library decides every rule.
+
+#include "axisfold/c_api.h"
+
+#include <cstdio>
+#include <new>
+#include <optional>
+#include <utility>
+
+#include "axisfold/reduce_plan.h"
+#include "axisfold/thread_pool.h"
+#include "bindings/dlpack_view.h"
+#include "sdk/error.h"
+
+struct axisfold_plan {
+  axisfold::ReducePlan plan;
+};
+
+namespace axisfold {
+namespace {
+
+using bindings::FromDLPack;
+using bindings::ToDLPack;
+
+constexpr bool Equal(StatusCode a, axisfold_status b) {
+  return static_cast<int>(a) == b;
+}
+static_assert(Equal(StatusCode::kInvalidArgument, AXISFOLD_INVALID_ARGUMENT) &&
+              Equal(StatusCode::kInvalidAxis, AXISFOLD_INVALID_AXIS) &&
+              Equal(StatusCode::kInvalidType, AXISFOLD_INVALID_TYPE) &&
+              Equal(StatusCode::kUnsupported, AXISFOLD_UNSUPPORTED) &&
+              Equal(StatusCode::kOutOfMemory, AXISFOLD_OUT_OF_MEMORY));
+
+thread_local char last_error[512];
+
+axisfold_status Report(const Status& status) {
+  if (status.ok()) return AXISFOLD_OK;
+  std::snprintf(last_error, sizeof(last_error), "%s", status.message());
+  return static_cast<axisfold_status>(status.code());
+}
+
+std::optional<Quantization> Read(const axisfold_quantization* quantization) {
+  if (quantization == nullptr) return std::nullopt;
+  return Quantization{quantization->scale, quantization->zero_point};
+}
+
+Status Read(const axisfold_descriptor& from, ReduceDescriptor* to) {
+  const char* const name = from.op == nullptr ? "" : from.op;
+  const std::optional<ReduceOp> op = FindOp(name);
+  if (!op) return InvalidArgument("unknown op '", name, "'");
+  to->op = *op;
+
+  if (from.num_axes == AXISFOLD_NO_AXES) {
+    to->axes = Axes::None();
+  } else if (from.num_axes < 0 || from.num_axes > kMaxRank) {
+    return Error(StatusCode::kInvalidAxis, "there cannot be ", from.num_axes,
+                 " axes");
+  } else if (from.num_axes > 0) {
+    if (from.axes == nullptr) return InvalidArgument("the axes are null");
+    to->axes = Axes::Exactly(Dims(from.axes, from.axes + from.num_axes));
+  }
+
+  if (from.out_dtype.bits != 0) {
+    AXISFOLD_RETURN_IF_ERROR(
+        FromDLPack(from.out_dtype, &to->out_dtype.emplace()));
+  }
+  to->keep_dims = from.keep_dims != 0;
+  to->skip_nan = from.skip_nan != 0;
+  to->quantization = Read(from.quantization);
+  to->out_quantization = Read(from.out_quantization);
+  to->ddof = from.ddof;
+  to->p = from.p;
+  to->eps = from.eps;
+  to->k = from.k;
+  to->largest = from.largest != 0;
+  to->threshold = from.threshold;
+  return FromDLPack(from.index_dtype, &to->index_dtype);
+}
+
+// A tensor that may be absent.
+class Operand {
+ public:
+  Status Read(const DLTensor* tensor) {
+    present_ = tensor != nullptr;
+    return present_ ? FromDLPack(*tensor, &view_) : Status();
+  }
+  const MutableTensorView* view() const { return present_ ? &view_ : nullptr; }
+  const TensorSpec* spec() const { return present_ ? &view_.spec() : nullptr; }
+
+ private:
+  bool present_ = false;
+  MutableTensorView view_;
+};
+
+class HostExecutor final : public Executor {
+ public:
+  explicit HostExecutor(const axisfold_executor* host) : host_(host) {}
+
+  void ParallelFor(int64_t count, Task task) override {
+    host_->parallel_for(host_->host, count, task.function, task.state);
+  }
+
+ private:
+  const axisfold_executor* host_;
+};
+
+void ParallelForOnPool(void* pool, int64_t count, axisfold_task task,
+                       const void* state) {
+  static_cast<ThreadPool*>(pool)->ParallelFor(count, {task, state});
+}
+
+struct Pool : axisfold_executor {
+  explicit Pool(int num_threads)
+      : axisfold_executor{ParallelForOnPool, &threads}, threads(num_threads) {}
+
+  ThreadPool threads;
+};
+
+Status Create(const axisfold_descriptor* from, const DLTensor* x,
+              const DLTensor* where, axisfold_plan** result) {
+  if (result == nullptr) return InvalidArgument("the plan's address is null");
+  *result = nullptr;
+  if (from == nullptr) return InvalidArgument("the descriptor is null");
+  if (x == nullptr) return InvalidArgument("the input is null");
+  ReduceDescriptor descriptor;
+  Operand input, mask;
+  AXISFOLD_RETURN_IF_ERROR(Read(*from, &descriptor));
+  AXISFOLD_RETURN_IF_ERROR(input.Read(x));
+  AXISFOLD_RETURN_IF_ERROR(mask.Read(where));
+  StatusOr<ReducePlan> plan =
+      ReducePlan::Create(descriptor, *input.spec(), mask.spec());
+  if (!plan.ok()) return plan.status();
+  *result = new (std::nothrow) axisfold_plan{*std::move(plan)};
+  return *result == nullptr ? OutOfMemory() : Status();
+}
+
+Status DescribeResult(const axisfold_plan* plan, int index, DLTensor* result,
+                      int64_t* bytes) {
+  if (plan == nullptr) return InvalidArgument("the plan is null");
+  if (result == nullptr) return InvalidArgument("the result is null");
+  const ResultSpecs& specs = plan->plan.results();
+  if (index < 0 || index >= specs.count) {
+    return InvalidArgument(NameOf(plan->plan.descriptor().op),
+                           " has no result ", index);
+  }
+  *result = {nullptr,
+             {kDLCPU, 0},
+             specs.shape.size(),
+             ToDLPack(specs.dtypes[index]),
+             const_cast<int64_t*>(specs.shape.data()),
+             /*strides=*/nullptr,
+             /*byte_offset=*/0};
+  if (bytes != nullptr) *bytes = specs.spec(index).dense_bytes();
+  return {};
+}
+
+Status Run(const axisfold_plan* plan, const axisfold_operands* operands,
+           const axisfold_executor* executor) {
+  if (plan == nullptr) return InvalidArgument("the plan is null");
+  if (operands == nullptr) return InvalidArgument("the operands are null");
+  Operand x, where, first, second;
+  AXISFOLD_RETURN_IF_ERROR(x.Read(operands->x));
+  AXISFOLD_RETURN_IF_ERROR(where.Read(operands->where));
+  AXISFOLD_RETURN_IF_ERROR(first.Read(operands->first));
+  AXISFOLD_RETURN_IF_ERROR(second.Read(operands->second));
+
+  HostExecutor host(executor);
+  RunContext context;
+  if (executor != nullptr) {
+    if (executor->parallel_for == nullptr) {
+      return InvalidArgument("the executor's parallel_for is null");
+    }
+    // Our own pool knows better which jobs are worth sharing.
+    context.executor = &host;
+    if (executor->parallel_for == ParallelForOnPool) {
+      context.executor = static_cast<ThreadPool*>(executor->host);
+    }
+  }
+  return plan->plan.Run(
+      {x.view(), where.view(), first.view(), second.view(), operands->count},
+      context);
+}
+
+}  // namespace
+}  // namespace axisfold
+
+const char* axisfold_last_error() { return axisfold::last_error; }
+
+const char* axisfold_op_name(int index) {
+  return index >= 0 && index < axisfold::kNumOps ? axisfold::kOps[index].name
+                                                 : nullptr;
+}
+
+axisfold_descriptor axisfold_describe(const char* op) {
+  const axisfold::ReduceDescriptor defaults;
+  axisfold_descriptor descriptor{};
+  descriptor.op = op;
+  descriptor.index_dtype = axisfold::ToDLPack(defaults.index_dtype);
+  descriptor.p = defaults.p;
+  descriptor.eps = defaults.eps;
+  descriptor.k = defaults.k;
+  descriptor.largest = defaults.largest;
+  return descriptor;
+}
+
+axisfold_status axisfold_plan_create(const axisfold_descriptor* descriptor,
+                                     const DLTensor* x, const DLTensor* where,
+                                     axisfold_plan** plan) {
+  return axisfold::Report(axisfold::Create(descriptor, x, where, plan));
+}
+
+void axisfold_plan_destroy(axisfold_plan* plan) { delete plan; }
+
+int axisfold_plan_num_results(const axisfold_plan* plan) {
+  return plan == nullptr ? 0 : plan->plan.results().count;
+}
+
+axisfold_status axisfold_plan_result(const axisfold_plan* plan, int index,
+                                     DLTensor* result, int64_t* bytes) {
+  return axisfold::Report(axisfold::DescribeResult(plan, index, result, bytes));
+}
+
+axisfold_executor* axisfold_thread_pool_create(int num_threads) {
+  return new (std::nothrow) axisfold::Pool(num_threads);
+}
+
+void axisfold_thread_pool_destroy(axisfold_executor* pool) {
+  delete static_cast<axisfold::Pool*>(pool);
+}
+
+axisfold_status axisfold_plan_run(const axisfold_plan* plan,
+                                  const axisfold_operands* operands,
+                                  const axisfold_executor* executor) {
+  return axisfold::Report(axisfold::Run(plan, operands, executor));
+}

@@ -1,0 +1,76 @@
+// Reads DLPack's description of a tensor, for the C and Python interfaces.
+
+#ifndef AXISFOLD_BINDINGS_DLPACK_VIEW_H_
+#define AXISFOLD_BINDINGS_DLPACK_VIEW_H_
+
+#include <dlpack/dlpack.h>
+
+#include <cstdint>
+
+#include "axisfold/tensor_view.h"
+#include "sdk/error.h"
+
+namespace axisfold::bindings {
+
+inline DLDataType ToDLPack(DType dtype) {
+  constexpr uint8_t kBoolCode = 6;  // kDLBool, which DLPack 0.6 lacks.
+  const auto bits = static_cast<uint8_t>(8 * SizeOf(dtype));
+  switch (KindOf(dtype)) {
+    case DTypeKind::kBool:
+      return {kBoolCode, bits, 1};
+    case DTypeKind::kSigned:
+      return {kDLInt, bits, 1};
+    case DTypeKind::kUnsigned:
+      return {kDLUInt, bits, 1};
+    case DTypeKind::kFloat:
+      break;
+  }
+  if (dtype == DType::kBFloat16) return {kDLBfloat, bits, 1};
+  return {kDLFloat, bits, 1};
+}
+
+inline Status FromDLPack(DLDataType type, DType* dtype) {
+  for (int i = kNumDTypes - 1; i >= 0; --i) {  // Floats are the likeliest.
+    const DLDataType known = ToDLPack(kDTypes[i].dtype);
+    if (type.code == known.code && type.bits == known.bits && type.lanes == 1) {
+      *dtype = kDTypes[i].dtype;
+      return {};
+    }
+  }
+  return Error(StatusCode::kInvalidType, "unsupported DLPack type: code ",
+               int{type.code}, ", ", int{type.bits}, " bits, ", type.lanes,
+               " lanes");
+}
+
+// The view is mutable because DLPack does not say which tensors are not.
+inline Status FromDLPack(const DLTensor& tensor, MutableTensorView* view) {
+  const DLDeviceType device = tensor.device.device_type;
+  if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost) {
+    return InvalidArgument("the tensor is not in CPU memory: its DLPack device",
+                           " type is ", static_cast<int>(device));
+  }
+  if (tensor.ndim < 0 || tensor.ndim > kMaxRank) {
+    return InvalidArgument("rank ", tensor.ndim, " is outside the limits of 0",
+                           " to ", kMaxRank);
+  }
+  if (tensor.ndim > 0 && tensor.shape == nullptr) {
+    return InvalidArgument("a tensor of rank ", tensor.ndim, " has no shape");
+  }
+  DType dtype{};
+  AXISFOLD_RETURN_IF_ERROR(FromDLPack(tensor.dtype, &dtype));
+  TensorSpec spec(dtype, Dims(tensor.shape, tensor.shape + tensor.ndim));
+  for (int i = 0; tensor.strides != nullptr && i < tensor.ndim; ++i) {
+    if (__builtin_mul_overflow(tensor.strides[i], SizeOf(dtype),
+                               &spec.byte_strides[i])) {
+      return InvalidArgument("stride ", tensor.strides[i],
+                             " is too large for 64-bit sizes");
+    }
+  }
+  char* const data = static_cast<char*>(tensor.data);
+  *view = {data == nullptr ? nullptr : data + tensor.byte_offset, spec};
+  return {};
+}
+
+}  // namespace axisfold::bindings
+
+#endif  // AXISFOLD_BINDINGS_DLPACK_VIEW_H_
