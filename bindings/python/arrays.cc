@@ -1,0 +1,193 @@
+#include "bindings/python/arrays.h"
+
+#include <nanobind/ndarray.h>
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <array>
+#include <optional>
+
+#include "bindings/dlpack_view.h"
+
+namespace axisfold::python {
+namespace {
+
+PyArrayObject* AsArray(nb::handle array) {
+  return reinterpret_cast<PyArrayObject*>(array.ptr());
+}
+PyArray_Descr* AsDescr(nb::handle descr) {
+  return reinterpret_cast<PyArray_Descr*>(descr.ptr());
+}
+
+// A borrowed reference. ml_dtypes is imported only when bfloat16 is met.
+PyArray_Descr* DescrOf(DType dtype) {
+  static std::array<nb::handle, kNumDTypes> descrs;
+  nb::handle& descr = descrs[static_cast<int>(dtype)];
+  if (!descr.is_valid()) {
+    if (dtype == DType::kBFloat16) nb::module_::import_("ml_dtypes");
+    descr =
+        nb::module_::import_("numpy").attr("dtype")(NameOf(dtype)).release();
+  }
+  return AsDescr(descr);
+}
+
+std::optional<DTypeKind> KindOf(const PyArray_Descr* descr) {
+  if (PyDataType_ISFLOAT(descr)) return DTypeKind::kFloat;
+  if (PyDataType_ISSIGNED(descr)) return DTypeKind::kSigned;
+  if (PyDataType_ISUNSIGNED(descr)) return DTypeKind::kUnsigned;
+  if (PyDataType_ISBOOL(descr)) return DTypeKind::kBool;
+  return std::nullopt;
+}
+
+DType DTypeFrom(PyArray_Descr* descr) {
+  if (const std::optional<DTypeKind> kind = KindOf(descr)) {
+    const auto size = static_cast<int>(PyDataType_ELSIZE(descr));
+    if (const auto dtype = FindDType(*kind, size)) return *dtype;
+  } else if (descr->typeobj == DescrOf(DType::kBFloat16)->typeobj) {
+    return DType::kBFloat16;
+  }
+  Raise(PyExc_TypeError,
+        "unsupported type %S: expected bool, an integer, or a float of 16 to "
+        "64 bits",
+        descr);
+}
+
+void Describe(PyArrayObject* array, MutableTensorView* view) {
+  const npy_intp* shape = PyArray_DIMS(array);
+  const npy_intp* strides = PyArray_STRIDES(array);
+  TensorSpec spec;
+  spec.dtype = DTypeFrom(PyArray_DESCR(array));
+  for (int i = 0; i < PyArray_NDIM(array); ++i) {
+    spec.shape.push_back(shape[i]);
+    spec.byte_strides.push_back(strides[i]);
+  }
+  new (view) MutableTensorView(PyArray_DATA(array), spec);
+}
+
+// Returns what keeps the memory alive, or null if `tensor` exports none.
+nb::object ImportDLPack(nb::handle tensor, MutableTensorView* view) {
+  using Imported = nb::ndarray<nb::ro>;
+  Imported imported;
+  if (!nb::hasattr(tensor, "__dlpack__") ||
+      !nb::try_cast(tensor, imported, /*convert=*/false)) {
+    return {};
+  }
+  const nb::dlpack::dtype type = imported.dtype();
+  const DLTensor description{
+      const_cast<void*>(imported.data()),
+      {static_cast<DLDeviceType>(imported.device_type()), imported.device_id()},
+      static_cast<int>(imported.ndim()),
+      {type.code, type.bits, type.lanes},
+      const_cast<int64_t*>(imported.shape_ptr()),
+      const_cast<int64_t*>(imported.stride_ptr()),
+      /*byte_offset=*/0};
+  Check(bindings::FromDLPack(description, view));
+  return nb::capsule(new Imported(std::move(imported)), [](void* p) noexcept {
+    delete static_cast<Imported*>(p);
+  });
+}
+
+// Reducing the data under a mask would be silently wrong.
+void RefuseMaskedArray(nb::handle array) {
+  if (nb::hasattr(array, "_mask")) {
+    Raise(PyExc_TypeError,
+          "masked arrays are not supported: pass x.data with where=~x.mask");
+  }
+}
+
+}  // namespace
+
+void ImportNumPy() {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+}
+
+DType ReadDType(nb::handle dtype) {
+  if (nb::isinstance<nb::str>(dtype)) {
+    const char* name = nb::borrow<nb::str>(dtype).c_str();
+    if (name == nullptr) throw nb::python_error();
+    if (const std::optional<DType> known = FindDType(name)) return *known;
+  }
+  PyArray_Descr* descr = nullptr;
+  PyArray_DescrConverter(dtype.ptr(), &descr);
+  return DTypeFrom(AsDescr(Own(reinterpret_cast<PyObject*>(descr))));
+}
+
+Input::Input(nb::handle argument) {
+  if (!argument.is_valid()) return;
+  if (PyArray_Check(argument.ptr())) {
+    if (!PyArray_CheckExact(argument.ptr())) RefuseMaskedArray(argument);
+    if (PyArray_ISNOTSWAPPED(AsArray(argument))) owner_ = nb::borrow(argument);
+  } else {
+    owner_ = ImportDLPack(argument, &view_);
+    if (owner_) return;
+  }
+  if (!owner_) {
+    owner_ = Own(PyArray_CheckFromAny(argument.ptr(), nullptr, 0, 0,
+                                      NPY_ARRAY_NOTSWAPPED, nullptr));
+  }
+  Describe(AsArray(owner_), &view_);
+}
+
+void Results::Adopt(nb::handle out, int count) {
+  const bool is_tuple = PyTuple_Check(out.ptr());
+  if ((is_tuple ? PyTuple_GET_SIZE(out.ptr()) : 1) != count) {
+    Raise(PyExc_TypeError, "out must be %s",
+          count == 1 ? "one array" : "a tuple of two arrays");
+  }
+  for (count_ = 0; count_ < count; ++count_) {
+    const nb::handle array =
+        is_tuple ? PyTuple_GET_ITEM(out.ptr(), count_) : out;
+    if (!PyArray_Check(array.ptr())) {
+      Raise(PyExc_TypeError, "out must be a NumPy array, not %s",
+            Py_TYPE(array.ptr())->tp_name);
+    }
+    if (PyArray_FailUnlessWriteable(AsArray(array), "out") < 0) {
+      throw nb::python_error();
+    }
+    if (!PyArray_ISNOTSWAPPED(AsArray(array))) {
+      Raise(PyExc_ValueError, "out must be in this machine's byte order");
+    }
+    arrays_[count_] = nb::borrow(array);
+    Describe(AsArray(array), &views_[count_]);
+  }
+}
+
+void Results::Allocate(const ResultSpecs& specs) {
+  npy_intp shape[kMaxRank];
+  const int rank = specs.shape.size();
+  for (int i = 0; i < rank; ++i) shape[i] = specs.shape[i];
+  for (count_ = 0; count_ < specs.count; ++count_) {
+    void* data = &scalars_[count_];
+    if (rank > 0) {
+      PyArray_Descr* descr = DescrOf(specs.dtypes[count_]);
+      Py_INCREF(descr);  // NumPy takes this reference.
+      arrays_[count_] = Own(PyArray_NewFromDescr(
+          &PyArray_Type, descr, rank, shape, nullptr, nullptr, 0, nullptr));
+      data = PyArray_DATA(AsArray(arrays_[count_]));
+    }
+    new (&views_[count_]) MutableTensorView(data, specs.spec(count_));
+  }
+}
+
+void Results::Truncate(int64_t length) {
+  npy_intp extent = length;
+  PyArray_Dims shape{&extent, 1};
+  for (int i = 0; i < count_; ++i) {
+    Own(PyArray_Resize(AsArray(arrays_[i]), &shape, /*refcheck=*/0,
+                       NPY_CORDER));
+    Describe(AsArray(arrays_[i]), &views_[i]);
+  }
+}
+
+nb::object Results::Release(int i) {
+  if (arrays_[i]) return std::move(arrays_[i]);
+  return Own(PyArray_Scalar(&scalars_[i], DescrOf(views_[i].dtype()), nullptr));
+}
+
+nb::object Results::Release() {
+  if (count_ == 1) return Release(0);
+  return Own(PyTuple_Pack(2, Release(0).ptr(), Release(1).ptr()));
+}
+
+}  // namespace axisfold::python

@@ -1,0 +1,151 @@
+// The ops as Python functions. They are plain vectorcall functions, with
+// nothing between the interpreter and the plan, since most calls are small.
+
+#include <algorithm>
+#include <array>
+#include <new>
+#include <string>
+#include <utility>
+
+#include "axisfold/reduce_plan.h"
+#include "bindings/python/arrays.h"
+#include "bindings/python/module.h"
+#include "bindings/python/plan_cache.h"
+#include "bindings/python/signature.h"
+#include "bindings/python/threads.h"
+
+namespace axisfold::python {
+namespace {
+
+// Below this, a call ends sooner than another thread could use the GIL.
+constexpr int64_t kElementsWorthReleasingGil = 1 << 15;
+
+PlanCache plans;
+// Never destroyed: they hold Python objects, and outlive the interpreter.
+std::array<const Signature*, kNumOps> signatures;
+
+void Run(const ReducePlan& plan, const Operands& operands) {
+  const auto run = [&](Executor* executor) {
+    return plan.Run(operands, {nullptr, executor});
+  };
+  Check(operands.x->num_elements() < kElementsWorthReleasingGil
+            ? run(Pool().get())
+            : WithoutGil(run));
+}
+
+// As in NumPy, the types of `out` stand in for those that were not named.
+void TakeTypesFrom(const Results& out, const OpInfo& op, Arguments* arguments) {
+  ReduceDescriptor& descriptor = arguments->descriptor;
+  if (op.results[0].rule != ResultRule::kIndex && !descriptor.out_dtype) {
+    descriptor.out_dtype = out.view(0)->dtype();
+  }
+  if (op.has_index() && !arguments->has_index_dtype) {
+    descriptor.index_dtype = out.view(op.num_results() - 1)->dtype();
+  }
+}
+
+// The length of a selection is known only afterwards. Most fit a generous
+// guess, whose unused pages cost nothing; the rest run again.
+void Select(const ReducePlan& plan, Operands operands, Results* results) {
+  constexpr int64_t kFirstGuess = 1 << 21;
+  ResultSpecs specs = plan.results();
+  int64_t count = std::min(specs.shape[0], kFirstGuess);
+  operands.count = &count;
+  do {
+    specs.shape[0] = count;
+    results->Allocate(specs);
+    operands.first = results->view(0);
+    operands.second = results->view(1);
+    Run(plan, operands);
+  } while (count > specs.shape[0]);
+  results->Truncate(count);
+}
+
+nb::object Reduce(const OpInfo& op, Arguments* arguments) {
+  const Input x(arguments->x);
+  const Input where(arguments->where);
+  Results results;
+  if (arguments->out) {
+    results.Adopt(arguments->out, op.num_results());
+    TakeTypesFrom(results, op, arguments);
+  }
+  const ReducePlan plan =
+      plans.Get(arguments->descriptor, *x.spec(), where.spec());
+  if (op.form == OpForm::kSelect) {
+    Select(plan, {x.view(), where.view()}, &results);
+  } else {
+    if (!arguments->out) results.Allocate(plan.results());
+    Run(plan, {x.view(), where.view(), results.view(0), results.view(1)});
+  }
+  return results.Release();
+}
+
+[[gnu::noinline]] PyObject* Call(const Signature& signature,
+                                 PyObject* const* args, Py_ssize_t num_args,
+                                 PyObject* keywords) {
+  try {
+    Arguments arguments;
+    signature.Parse(args, num_args, keywords, args + num_args, &arguments);
+    return Reduce(signature.op(), &arguments).release().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+    return nullptr;
+  } catch (const std::bad_alloc&) {
+    return PyErr_NoMemory();
+  }
+}
+
+// An entry point for each op leaves `self` to the module, so that the functions
+// print and pickle as built-in ones do.
+template <int kOp>
+PyObject* Enter(PyObject* /*module*/, PyObject* const* args,
+                Py_ssize_t num_args, PyObject* keywords) {
+  return Call(*signatures[kOp], args, num_args, keywords);
+}
+
+template <int... kOp>
+std::array<PyCFunction, kNumOps> EntryPoints(
+    std::integer_sequence<int, kOp...>) {
+  return {reinterpret_cast<PyCFunction>(
+      reinterpret_cast<void (*)()>(Enter<kOp>))...};
+}
+
+// Its first line is in the form that inspect.signature reads.
+std::string Docstring(const Signature& signature) {
+  const OpInfo& op = signature.op();
+  std::string doc = op.name;
+  doc += "(" + signature.Text() + ")\n--\n\nReturn " + op.summary;
+  if (op.num_results() == 2) {
+    doc += std::string(", as (") + op.results[0].name + ", " +
+           op.results[1].name + ")";
+  }
+  return doc + ".";
+}
+
+}  // namespace
+
+void DefineFunctions(nb::module_& module) {
+  static std::array<std::string, kNumOps> docs;
+  static std::array<PyMethodDef, kNumOps + 1> methods;  // Ends in a null one.
+  const auto entries = EntryPoints(std::make_integer_sequence<int, kNumOps>());
+  nb::dict result_names;
+  for (int i = 0; i < kNumOps; ++i) {
+    const OpInfo& op = kOps[i];
+    signatures[i] = new Signature(op, Signature::Use::kFunction);
+    docs[i] = Docstring(*signatures[i]);
+    methods[i] = {op.name, entries[i], METH_FASTCALL | METH_KEYWORDS,
+                  docs[i].c_str()};
+    result_names[op.name] =
+        op.num_results() == 1
+            ? nb::make_tuple(op.results[0].name)
+            : nb::make_tuple(op.results[0].name, op.results[1].name);
+  }
+  if (PyModule_AddFunctions(module.ptr(), methods.data()) < 0) {
+    throw nb::python_error();
+  }
+  module.attr("OPS") = result_names;
+}
+
+void ForgetPlans() { plans.Clear(); }
+
+}  // namespace axisfold::python
