@@ -1,0 +1,149 @@
+// The seam between the driver and the CPU back ends. The driver knows shapes
+// and strides, and no op. A kernel knows one op on one type, and sees only
+// two-dimensional tiles.
+
+#ifndef AXISFOLD_FUNCTION_KERNEL_H_
+#define AXISFOLD_FUNCTION_KERNEL_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "axisfold/dtype.h"
+#include "axisfold/reduce_descriptor.h"
+
+namespace axisfold::internal {
+
+// The widest vector of any target, in bytes and so also in lanes.
+inline constexpr int64_t kMaxLanes = 64;
+// The size of a packed tile, and of one tile's states: half an L1 cache.
+inline constexpr int64_t kTileBytes = 16 << 10;
+
+enum class Layout : uint8_t {
+  kRows,     // [outputs, length]: each output's elements are adjacent.
+  kColumns,  // [length, outputs]: neighbouring outputs are adjacent.
+};
+
+// `length` elements for each of `outputs` results; neither is zero.
+//
+// A tile in the caller's memory has any alignment, and lines of at least
+// Kernel::lanes elements. A packed tile is dense and aligned, may be
+// overwritten, and has kMaxLanes readable bytes on either side.
+struct Tile {
+  int64_t lines() const { return layout == Layout::kRows ? outputs : length; }
+  int64_t width() const { return layout == Layout::kRows ? length : outputs; }
+  const std::byte* line(int64_t i) const { return data + i * stride; }
+
+  const std::byte* data;
+  int64_t stride;  // Bytes from line to line.
+  int64_t outputs;
+  int64_t length;
+  Layout layout;
+  // If elements may be left out, the tile is packed, and this has one byte per
+  // element: zero where the element was replaced by Kernel::neutral.
+  const uint8_t* keep = nullptr;
+};
+
+// Where a map op puts a tile's results, in the tile's layout and type. Each
+// line has room for at least Kernel::lanes elements.
+struct MapTarget {
+  std::byte* data;
+  int64_t stride;
+};
+
+// Partial results, as one array per field, so that loops over them vectorise.
+// The arrays are padded to a multiple of kMaxLanes elements.
+struct States {
+  template <typename T>
+  T* field(int index) const {
+    return reinterpret_cast<T*>(data + index * pitch) + first;
+  }
+  States From(int64_t output) const { return {data, pitch, first + output}; }
+
+  std::byte* data;
+  int64_t pitch;  // Bytes from field to field.
+  int64_t first = 0;
+};
+
+// What Kernel::Finish needs beside the states.
+struct Finishing {
+  int64_t count(int64_t i) const { return counts ? counts[i] : common_count; }
+
+  int64_t outputs;
+  // How many elements each state has taken in: `counts`, unless that is null.
+  const int64_t* counts;
+  int64_t common_count;
+  const ReduceDescriptor* descriptor;
+  // Dense, at any alignment, of types Kernel::results or, if set, float32.
+  void* results[2];
+  bool as_float32;
+};
+
+class Kernel {
+ public:
+  // Sets the states to the reduction of `tile`. For an op with an index, field
+  // 1 is an int64 position along the tile, or -1. An output's bits may depend
+  // on its own elements, the layout and the length, and on nothing else.
+  // With `keep`, the field after the last holds each output's int64 count.
+  virtual void Reduce(const Tile& tile, States states) const = 0;
+
+  // Takes `from` into `into`. They do not overlap.
+  virtual void Merge(States into, States from, int64_t outputs) const = 0;
+
+  // Whether no later element can change any of these states.
+  virtual bool IsSettled(States, int64_t /*outputs*/) const { return false; }
+
+  // For reductions.
+  virtual void Finish(States, const Finishing&) const {}
+
+  // For map ops: the results for `tile`, given the whole extent's states.
+  virtual void Map(const Tile&, States, const ReduceDescriptor&,
+                   MapTarget) const {}
+  // The same for a tile that spans the reduced extent; the states are scratch.
+  virtual void ReduceAndMap(const Tile& tile, States states,
+                            const ReduceDescriptor& descriptor,
+                            MapTarget target) const {
+    Reduce(tile, states);
+    Map(tile, states, descriptor, target);
+  }
+
+  // The type of tiles. The driver converts any other input while packing.
+  DType input = DType::kFloat64;
+  // What Finish writes. The driver converts that to the requested types.
+  DType results[2] = {};
+  // Finish can round straight to float32, which saves that conversion.
+  bool finishes_float32 = false;
+  // The bits of an `input` element that changes no result.
+  uint64_t neutral = 0;
+
+  int fields = 1;
+  int field_size = 8;
+
+  // The longest tiles that neither overflow nor round too much.
+  int64_t max_row_length = int64_t{1} << 20;
+  int64_t max_column_length = int64_t{1} << 20;
+
+  int lanes = 1;
+  // Shorter rows are faster transposed. At least `lanes`.
+  int min_row_length = 1;
+  bool needs_packing = false;  // Takes packed tiles only.
+  bool rereads_rows = false;   // Gains from row tiles that fit the L1 cache.
+  int cost = 1;                // Time, in units of reading the tile.
+
+ protected:
+  ~Kernel() = default;  // Kernels are static, and live for ever.
+};
+
+// Each returns null if the back end lacks the op.
+const Kernel* FindEigenKernel(ReduceOp op, DType dtype);
+
+struct KernelRequest {
+  ReduceOp op;
+  DType dtype;
+  bool masked = false;  // Tiles come with `keep`.
+  int p = 2;
+};
+const Kernel* FindSimdKernel(const KernelRequest& request);
+
+}  // namespace axisfold::internal
+
+#endif  // AXISFOLD_FUNCTION_KERNEL_H_
