@@ -1,0 +1,40 @@
+find_package(GTest REQUIRED)
+
+# A GoogleTest program. Assertions compile several times faster unoptimised.
+function(axisfold_add_test name)
+  add_executable(${name} ${ARGN})
+  axisfold_target_defaults(${name})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE axisfold_test_support GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+add_library(axisfold_test_support STATIC
+  support/array.cc
+  support/case.cc
+  support/check.cc
+  support/expected.cc
+  support/loop_shapes.cc
+  support/random_case.cc
+  support/random_values.cc
+  support/real.cc
+  support/reference.cc)
+axisfold_target_defaults(axisfold_test_support)
+target_compile_options(axisfold_test_support PRIVATE -O2)
+target_link_libraries(axisfold_test_support PUBLIC axisfold GTest::gtest)
+
+axisfold_add_test(sdk_test
+  sdk/cast_test.cc
+  sdk/tensor_test.cc
+  sdk/thread_pool_test.cc)
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/function/reduce.cc)
+  return()
+endif()
+axisfold_add_test(function_test
+  function/accumulator_test.cc
+  function/known_answers_test.cc
+  function/named_functions_test.cc
+  function/threads_test.cc
+  function/validation_test.cc)
+axisfold_add_test(reference_test function/reference_test.cc)
+axisfold_add_test(allocation_test function/allocation_test.cc)

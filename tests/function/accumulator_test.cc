@@ -1,0 +1,157 @@
+#include "axisfold/accumulator.h"
+
+#include "tests/support/assertions.h"
+#include "tests/support/check.h"
+#include "tests/support/executors.h"
+#include "tests/support/expected.h"
+#include "tests/support/random_case.h"
+
+namespace axisfold::test {
+namespace {
+
+using Op = ReduceOp;
+constexpr DType kF32 = DType::kFloat32;
+
+// Of one batch that holds `x`.
+Accumulator Having(const ReduceDescriptor& descriptor, const TensorView& x) {
+  StatusOr<Accumulator> accumulator = Accumulator::Create(descriptor);
+  EXPECT_OK(accumulator->Update(x));
+  return *std::move(accumulator);
+}
+
+Reals Finished(const Accumulator& accumulator) {
+  Tensor out;
+  EXPECT_OK(accumulator.Finish(&out));
+  return ValuesOf(out);
+}
+
+Status UpdateWithPart(const Case& c, int axis, const Slice& part,
+                      Accumulator* accumulator) {
+  if (axis == c.x.rank()) {
+    return part.stop ? Status() : accumulator->Update(c.x, c.mask());
+  }
+  TensorView mask = c.where.value_or(Array());
+  const int mask_axis = axis - c.x.rank() + mask.rank();
+  if (mask_axis >= 0 && mask.shape()[mask_axis] != 1) {
+    mask = *mask.Sliced(mask_axis, part);
+  }
+  Backwards executor;
+  return accumulator->Update(*c.x.Sliced(axis, part), c.where ? &mask : nullptr,
+                             &executor);
+}
+
+// Cuts a reduced axis into batches, one of them empty, for two accumulators.
+// One is saved and restored, and then merged into the other.
+Status ReduceInBatches(const Case& c, Tensor* first, Tensor* second) {
+  int axis = 0;
+  while (axis < c.x.rank() && !c.reduces(axis)) ++axis;
+  const int64_t third = axis < c.x.rank() ? c.x.shape()[axis] / 3 : 0;
+  auto here = Accumulator::Create(c.descriptor);
+  auto there = Accumulator::Create(c.descriptor);
+  AXISFOLD_RETURN_IF_ERROR(here.status());
+  AXISFOLD_RETURN_IF_ERROR(UpdateWithPart(c, axis, {0, 0}, &*here));
+  AXISFOLD_RETURN_IF_ERROR(UpdateWithPart(c, axis, {0, third}, &*here));
+  AXISFOLD_RETURN_IF_ERROR(
+      UpdateWithPart(c, axis, {third, 2 * third}, &*there));
+  AXISFOLD_RETURN_IF_ERROR(UpdateWithPart(c, axis, {2 * third}, &*there));
+  const StatusOr<std::string> saved = there->Serialize();
+  AXISFOLD_RETURN_IF_ERROR(saved.status());
+  const auto restored = Accumulator::Deserialize(*saved);
+  AXISFOLD_RETURN_IF_ERROR(restored.status());
+  AXISFOLD_RETURN_IF_ERROR(here->Merge(*restored));
+  const bool two = InfoOf(c.descriptor.op).num_results() == 2;
+  return here->Finish(first, two ? Output(second) : Output());
+}
+
+class Batches : public OpTest {};
+INSTANTIATE_FOR_OPS(Batches, op.has(kAccumulates));
+
+TEST_P(Batches, MatchTheReferenceOnTheWhole) {
+  for (const DTypeInfo& type : kDTypes) {
+    for (const uint64_t seed : Seeds(8)) {
+      const Case whole = RandomCase(GetParam(), type.dtype, seed, Size::kSmall);
+      const Expected expected = Expect(whole);
+      ASSERT_TRUE(OnEveryEngine(whole, [&](const Case& c) -> std::string {
+        Tensor first;
+        Tensor second;
+        const Status status = ReduceInBatches(c, &first, &second);
+        return status.ok() ? Mismatch(expected, first, second)
+                           : status.message();
+      }));
+    }
+  }
+}
+
+TEST(Accumulator, KeepsTheBoundsOverManyBatches) {
+  constexpr int kBatches = 20'000;
+  for (const DType dtype : {kF32, DType::kFloat64}) {
+    Reals values(2 * kBatches, 1e5 + 0.1);
+    for (size_t i = 0; i < values.size(); i += 3) values[i] += 2;
+    const Array all(dtype, {kBatches, 2}, values);
+    for (const Op op : {Op::kSum, Op::kVar}) {
+      Accumulator accumulator = Having({op}, *all.Indexed(0, 0));
+      for (int i = 1; i < kBatches; ++i) {
+        ASSERT_TRUE(accumulator.Update(*all.Indexed(0, i)).ok());
+      }
+      EXPECT_EQ(
+          Mismatch(Expect({{op}, all}).elements[0], Finished(accumulator)), "")
+          << NameOf(op) << ' ' << NameOf(dtype);
+    }
+  }
+}
+
+TEST(Accumulator, IsForTheOpsThatTheTableMarks) {
+  for (const OpInfo& op : kOps) {
+    EXPECT_EQ(Accumulator::Create({op.op}).ok(), op.has(kAccumulates))
+        << op.name;
+  }
+}
+
+TEST(Accumulator, GoesOnAfterFinishingAndMergesWithItself) {
+  const Array x(kF32, {1, 2});
+  Accumulator sum = Having({Op::kSum}, x);
+  EXPECT_EQ(Finished(sum), Reals{3});
+  ASSERT_OK(sum.Update(x));
+  ASSERT_OK(sum.Merge(sum));
+  EXPECT_EQ(Finished(sum), Reals{12});
+}
+
+TEST(Accumulator, AFreshOneMergesButCannotFinish) {
+  auto fresh = Accumulator::Create({Op::kSum});
+  Accumulator used = Having({Op::kSum}, Array(kF32, {1, 2}));
+  Tensor out;
+  EXPECT_FALSE(fresh->Finish(&out).ok());
+  ASSERT_OK(used.Merge(*Accumulator::Deserialize(*fresh->Serialize())));
+  ASSERT_OK(fresh->Merge(used));
+  EXPECT_EQ(Finished(*fresh), Reals{3});
+  EXPECT_FALSE(Having({Op::kMax}, Array(kF32, Reals())).Finish(&out).ok());
+}
+
+TEST(Accumulator, AFailedCallChangesNothing) {
+  const ReduceDescriptor columns{Op::kSum, {0}};
+  const Array x(kF32, {1, 2}, {1, 2});
+  const Array wider(kF32, {1, 3}, {1, 2, 3});
+  const Array integers(DType::kInt32, {1, 2}, {1, 2});
+  Accumulator sum = Having(columns, x);
+  EXPECT_FALSE(sum.Update(wider).ok());
+  EXPECT_FALSE(sum.Update(integers).ok());
+  EXPECT_FALSE(sum.Merge(Having(columns, wider)).ok());
+  EXPECT_FALSE(sum.Merge(Having(columns, integers)).ok());
+  EXPECT_FALSE(sum.Merge(Having({Op::kMean, {0}}, x)).ok());
+  EXPECT_EQ(Finished(sum), (Reals{1, 2}));
+}
+
+TEST(Accumulator, RefusesAStateOfAnyOtherLength) {
+  const std::string saved =
+      *Having({Op::kVar, {0}}, Array(kF32, {2, 2}, {1, 2, 3, 5})).Serialize();
+  for (size_t size = 0; size <= saved.size() + 1; ++size) {
+    const Status status =
+        Accumulator::Deserialize((saved + 'x').substr(0, size)).status();
+    EXPECT_EQ(status.code(),
+              size == saved.size() ? StatusCode::kOk : StatusCode::kInvalidData)
+        << size;
+  }
+}
+
+}  // namespace
+}  // namespace axisfold::test

@@ -1,0 +1,124 @@
+// Every op, type, back end and SIMD target against the reference.
+
+#include <algorithm>
+
+#include "tests/support/check.h"
+#include "tests/support/executors.h"
+#include "tests/support/random.h"
+#include "tests/support/random_case.h"
+
+namespace axisfold::test {
+namespace {
+
+class Reference : public OpTest {
+ protected:
+  static std::vector<DType> Types() {
+    std::vector<DType> types;
+    for (const DTypeInfo& info : kDTypes) {
+      if (Accepts(GetParam(), info.dtype)) types.push_back(info.dtype);
+    }
+    return types;
+  }
+
+  static ReduceDescriptor Descriptor(int64_t length) {
+    ReduceDescriptor descriptor{GetParam().op};
+    descriptor.k = std::min<int64_t>(length, 3);
+    descriptor.threshold = 1;
+    return descriptor;
+  }
+};
+INSTANTIATE_FOR_OPS(Reference, true);
+
+class Arithmetic : public Reference {};
+INSTANTIATE_FOR_OPS(Arithmetic, !op.has_index() && !op.has(kNeedsElement));
+
+class Reduction : public Reference {};
+INSTANTIATE_FOR_OPS(Reduction, op.form == OpForm::kReduce);
+
+TEST_P(Reference, RandomCases) {
+  Backwards backwards;
+  for (const DType dtype : Types()) {
+    for (const uint64_t seed : Seeds(IsFloat(dtype) ? 40 : 16)) {
+      ASSERT_TRUE(
+          MatchesReference(RandomCase(GetParam(), dtype, seed), {&backwards}));
+    }
+  }
+}
+
+// Row i holds the needle at position i, and in some rows it ties with the last
+// element.
+TEST_P(Reference, NeedleAtEveryPosition) {
+  for (const DType dtype : Types()) {
+    const Reals needles = IsFloat(dtype)
+                              ? Reals{kNaN, kInf, -kInf, 0, 3}
+                              : Reals{Highest(dtype), Lowest(dtype), 0};
+    for (const int length : {2, 3, 4, 7, 21, 33, 70}) {
+      std::vector<Reals> rows;
+      for (const Real needle : needles) {
+        for (int i = 0; i < length; ++i) {
+          Reals& row = rows.emplace_back(length, 1);
+          row[i] = needle;
+          if (rows.size() % 4 == 0) row.back() = needle;
+        }
+      }
+      ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(length), dtype, rows));
+    }
+  }
+}
+
+// A kernel that redoes a whole vector with care, because one lane needs it,
+// changes the bits of the others.
+TEST_P(Reference, EqualRowsIgnoreTheirNeighbours) {
+  Random random(1);
+  for (const DType dtype :
+       {DType::kBFloat16, DType::kFloat32, DType::kFloat64}) {
+    for (const int length : {3, 13, 50, 333}) {
+      Reals probe(length);
+      for (Real& value : probe) value = 1 + random.Signed() / 3;
+      std::vector<Reals> rows(41, probe);
+      size_t at = 17;
+      for (const Real hostile : {kNaN, kInf, -kInf, 3e38L, 1e-30L, 0.0L}) {
+        rows[at].assign(length, hostile);
+        rows[at + 1][length / 2] = hostile;
+        at += 3;
+      }
+      ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(length), dtype, rows));
+    }
+  }
+}
+
+// Random data hides rounding errors, because they cancel.
+TEST_P(Arithmetic, ErrorsDoNotGrowWithLength) {
+  Random random(2);
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    const Real half_ulp = dtype == DType::kFloat32 ? 0x1p-24 : 0x1p-53;
+    for (const int length : {19, 100, 1000, 40'000}) {
+      std::vector<Reals> rows = {Reals(length, 0.1), Reals(length, half_ulp),
+                                 Reals(length, std::sqrt(half_ulp)),
+                                 Reals(length, std::log(half_ulp)),
+                                 Reals(length)};
+      rows[1][0] = 1;
+      rows[2][0] = 1;
+      rows[3][0] = 0;
+      for (Real& value : rows[4]) value = 1e5 + std::sqrt(3) * random.Signed();
+      // A variance that is shifted by the first element needs it to be typical.
+      rows.push_back(rows[4]);
+      rows.back()[0] = 0;
+      ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(length), dtype, rows));
+    }
+  }
+}
+
+// Narrow lanes must be flushed before they wrap.
+TEST_P(Reduction, LongRunsOfExtremeIntegers) {
+  for (const DType dtype : {DType::kBool, DType::kInt8, DType::kUInt8,
+                            DType::kInt16, DType::kUInt16}) {
+    const Real extreme = Lowest(dtype) < 0 ? Lowest(dtype) : Highest(dtype);
+    Reals row(80'000, extreme);
+    row.back() = 0;
+    ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(1), dtype, {row}));
+  }
+}
+
+}  // namespace
+}  // namespace axisfold::test

@@ -1,0 +1,87 @@
+// Results must not depend on who computes them.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "axisfold/reduce_plan.h"
+#include "tests/support/assertions.h"
+#include "tests/support/check.h"
+#include "tests/support/executors.h"
+#include "tests/support/random_case.h"
+
+namespace axisfold::test {
+namespace {
+
+class Threads : public OpTest {};
+INSTANTIATE_FOR_OPS(Threads, true);
+
+TEST_P(Threads, SameBitsAtAnyCount) {
+  EagerPool two(2);
+  EagerPool three(3);
+  EagerPool eight(8);
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kUInt8}) {
+    if (!Accepts(GetParam(), dtype)) continue;
+    for (const uint64_t seed : Seeds(dtype == DType::kFloat32 ? 3 : 1)) {
+      ASSERT_TRUE(
+          MatchesReference(RandomCase(GetParam(), dtype, seed, Size::kLarge),
+                           {&two, &three, &eight}));
+    }
+  }
+}
+
+TEST_P(Threads, OnePlanRunsOnManyAtOnce) {
+  const Case c = RandomCase(GetParam(), DType::kFloat32, 0, Size::kLarge);
+  const auto plan = ReducePlan::Create(c.descriptor, c.x.spec(),
+                                       c.where ? &c.where->spec() : nullptr);
+  ASSERT_OK(plan.status());
+  const ResultSpecs& specs = plan->results();
+  const auto run = [&](Executor* executor) {
+    const Results results = {
+        {}, Array(specs.spec(0)), Array(specs.spec(specs.count - 1))};
+    int64_t count = 0;
+    EXPECT_OK(plan->Run({&c.x, c.mask(), &results.first,
+                         specs.count == 2 ? &results.second : nullptr, &count},
+                        {nullptr, executor}));
+    return results.bytes();
+  };
+  const std::string alone = run(nullptr);
+  EagerPool shared(3);
+  std::thread callers[4];
+  for (std::thread& caller : callers) {
+    caller = std::thread([&] {
+      EXPECT_TRUE(run(&shared) == alone);
+      EXPECT_TRUE(run(nullptr) == alone);
+    });
+  }
+  for (std::thread& caller : callers) caller.join();
+}
+
+Case LongSum() {
+  return {{ReduceOp::kSum}, {DType::kFloat32, Reals(1 << 20, 0.1)}};
+}
+
+TEST(Splitting, OneLongRowIsShared) {
+  Backwards executor;
+  ASSERT_OK(RunCase(LongSum(), &executor).status);
+  EXPECT_GT(executor.tasks(), 1);
+}
+
+TEST(Fork, ChildReducesWithTheParentsPool) {
+  const Case c = LongSum();
+  EagerPool pool(3);
+  const std::string before = RunCase(c, &pool).bytes();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(RunCase(c, &pool).bytes() == before ? 0 : 1);
+  }
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(RunCase(c, &pool).bytes(), before);
+}
+
+}  // namespace
+}  // namespace axisfold::test
