@@ -38,3 +38,5 @@ axisfold_add_test(function_test
   function/validation_test.cc)
 axisfold_add_test(reference_test function/reference_test.cc)
 axisfold_add_test(allocation_test function/allocation_test.cc)
+axisfold_add_test(functors_test function/functors_test.cc)
+target_link_libraries(functors_test PRIVATE Eigen3::Eigen)

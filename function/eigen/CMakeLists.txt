@@ -1,0 +1,1 @@
+target_sources(axisfold PRIVATE kernels.cc)

@@ -1,0 +1,113 @@
+// The Eigen back end: the functors' reductions, on the driver's tiles. The
+// driver widens every type to one of a few while it packs, which keeps the
+// instantiations few and gives Eigen aligned, dense memory.
+
+#include <type_traits>
+
+#include "axisfold/detail/eigen_reductions.h"
+#include "function/kernel.h"
+
+namespace axisfold::internal {
+namespace {
+
+template <int kAxis>
+using FixedAxis = Eigen::IndexList<Eigen::type2index<kAxis>>;
+
+template <ReduceOp kOp, typename T>
+class EigenKernel final : public Kernel {
+ public:
+  static const Kernel* Get() {
+    static const EigenKernel kernel;
+    return &kernel;
+  }
+
+  void Reduce(const Tile& tile, States states) const override {
+    // A bool may be any byte.
+    using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+    const Eigen::TensorMap<const Eigen::Tensor<Stored, 2, Eigen::RowMajor>> x(
+        reinterpret_cast<const Stored*>(tile.data), tile.lines(), tile.width());
+    Eigen::TensorMap<Eigen::Tensor<State, 1, Eigen::RowMajor>> y(
+        states.field<State>(0), tile.outputs);
+    if (tile.layout == Layout::kRows) {
+      y = Reduction::Fold(x, FixedAxis<1>());
+    } else if constexpr (kIsFloat<T> && !InfoOf(kOp).has(kNeedsElement)) {
+      // Eigen's vectorised columns round in another order than those left over,
+      // so equal columns would differ. A run-time axis keeps to one order.
+      y = Reduction::Fold(x, Eigen::array<int, 1>{0});
+    } else {
+      y = Reduction::Fold(x, FixedAxis<0>());
+    }
+  }
+
+  void Merge(States into, States from, int64_t outputs) const override {
+    auto* total = into.field<State>(0);
+    const auto* more = from.field<State>(0);
+    for (int64_t i = 0; i < outputs; ++i) {
+      total[i] = Reduction::Merge(total[i], more[i]);
+    }
+  }
+
+  void Finish(States states, const Finishing& finishing) const override {
+    for (int64_t i = 0; i < finishing.outputs; ++i) {
+      WriteElement(
+          Reduction::Finish(states.field<State>(0)[i], finishing.count(i)),
+          finishing.results[0], i);
+    }
+  }
+
+ private:
+  using Reduction = detail::EigenReduction<kOp, T>;
+  using State = typename Reduction::State;
+
+  EigenKernel() {
+    input = kDTypeOf<T>;
+    results[0] = kDTypeOf<decltype(Reduction::Finish(State(), 0))>;
+    WriteElement(static_cast<T>(Reduction::kNeutral), &neutral);
+    field_size = sizeof(State);
+    needs_packing = true;
+    lanes = 4;
+    min_row_length = 8;
+    cost = 4;
+  }
+};
+
+template <ReduceOp kOp>
+const Kernel* KernelFor(DType dtype) {
+  constexpr ResultRule kRule = InfoOf(kOp).results[0].rule;
+  if constexpr (kRule == ResultRule::kTruth) {
+    return EigenKernel<kOp, bool>::Get();
+  } else {
+    if (IsFloat(dtype) && dtype != DType::kFloat64) {
+      return EigenKernel<kOp, float>::Get();
+    }
+    if constexpr (kRule != ResultRule::kReal) {
+      // A bool's identities are those of an unsigned type; its total is signed.
+      if (KindOf(dtype) == DTypeKind::kUnsigned ||
+          (dtype == DType::kBool && kRule == ResultRule::kSame)) {
+        return EigenKernel<kOp, uint64_t>::Get();
+      }
+      if (!IsFloat(dtype)) return EigenKernel<kOp, int64_t>::Get();
+    }
+    return EigenKernel<kOp, double>::Get();
+  }
+}
+
+template <int kRow = 0>
+const Kernel* Find(ReduceOp op, DType dtype) {
+  if constexpr (kRow == kNumOps) {
+    return nullptr;
+  } else {
+    if constexpr (kOps[kRow].has(kHasFunctor)) {
+      if (op == kOps[kRow].op) return KernelFor<kOps[kRow].op>(dtype);
+    }
+    return Find<kRow + 1>(op, dtype);
+  }
+}
+
+}  // namespace
+
+const Kernel* FindEigenKernel(ReduceOp op, DType dtype) {
+  return Find(op, dtype);
+}
+
+}  // namespace axisfold::internal
