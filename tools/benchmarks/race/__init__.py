@@ -1,0 +1,1 @@
+"""Races the Python package against other libraries. See __main__.py."""
