@@ -126,8 +126,8 @@ class Kernel {
   // Shorter rows are faster transposed. At least `lanes`.
   int min_row_length = 1;
   bool needs_packing = false;  // Takes packed tiles only.
-  bool rereads_rows = false;   // Gains from row tiles that fit the L1 cache.
-  int cost = 1;                // Time, in units of reading the tile.
+  bool rereads = false;  // Makes several passes, so gains from small tiles.
+  int cost = 1;          // Time, in units of reading the tile.
 
  protected:
   ~Kernel() = default;  // Kernels are static, and live for ever.

@@ -102,6 +102,7 @@ inline bool operator!=(const ReduceDescriptor& a, const ReduceDescriptor& b) {
 // An op's one or two results, which are dense and share a shape.
 struct ResultSpecs {
   TensorSpec spec(int result = 0) const { return {dtypes[result], shape}; }
+  int64_t num_elements() const { return shape.product(); }
 
   int count = 0;
   DType dtypes[2] = {};

@@ -45,6 +45,12 @@ class Dims {
   const int64_t* begin() const { return values_; }
   const int64_t* end() const { return values_ + size_; }
 
+  int64_t product() const {
+    int64_t product = 1;
+    for (const int64_t value : *this) product *= value;
+    return product;
+  }
+
   friend bool operator==(const Dims& a, const Dims& b) {
     if (a.size_ != b.size_ || a.overflowed_ != b.overflowed_) return false;
     for (int i = 0; i < a.size_; ++i) {

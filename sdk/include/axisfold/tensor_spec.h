@@ -26,11 +26,7 @@ struct AXISFOLD_API TensorSpec {
 
   int rank() const { return shape.size(); }
   // These require a valid spec.
-  int64_t num_elements() const {
-    int64_t count = 1;
-    for (const int64_t extent : shape) count *= extent;
-    return count;
-  }
+  int64_t num_elements() const { return shape.product(); }
   int64_t dense_bytes() const { return num_elements() * SizeOf(dtype); }
   bool is_dense() const;
 

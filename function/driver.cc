@@ -1,0 +1,242 @@
+#include "function/driver.h"
+
+#include <cstring>
+
+#include "function/simd/mask.h"
+#include "function/tile_reader.h"
+
+namespace axisfold::internal {
+namespace {
+
+constexpr int64_t kMinTaskCost = 48 << 10;
+constexpr int64_t kMaxTasks = 256;
+
+// One thread's part in a run. Its buffers make up most of the stack we use.
+class Worker {
+ public:
+  Worker(const Program& program, const Addresses& addresses)
+      : program_(program), addresses_(addresses), kernel_(*program.kernel) {}
+
+  // Everything for some blocks, one after the other.
+  void RunBlocks(int64_t begin, int64_t end, const BlockSink& sink) {
+    const Space& reduced = program_.spaces.reduced;
+    const bool maps = program_.op().form == OpForm::kMap;
+    const States total = StatesIn(total_.data());
+    for (int64_t i = begin; i < end; ++i) {
+      const Piece block = program_.spaces.kept.piece(i);
+      if (maps && reduced.num_pieces() == 1) {
+        MapTile(program_, addresses_, block, reduced.piece(0), total,
+                /*whole=*/true, &scratch_);
+        continue;
+      }
+      ReduceAllSplits(block, total);
+      if (maps) {
+        MapParts(block, 0, reduced.num_pieces(), total);
+      } else {
+        sink.Write(block, total, &scratch_);
+      }
+    }
+  }
+
+  void ReduceSplit(const Piece& block, int64_t split, States total) {
+    const Share parts = PartsOf(split);
+    ReduceParts(block, parts.begin, parts.end, total);
+  }
+
+  void MapSplit(const Piece& block, int64_t split, States total) {
+    const Share parts = PartsOf(split);
+    MapParts(block, parts.begin, parts.end, total);
+  }
+
+ private:
+  States StatesIn(std::byte* buffer) const {
+    return {buffer, program_.state_pitch};
+  }
+
+  Share PartsOf(int64_t split) const {
+    return {program_.spaces.reduced.num_pieces(), program_.splits, split};
+  }
+
+  // The same merges, in the same order, as when threads take the splits.
+  void ReduceAllSplits(const Piece& block, States total) {
+    if (program_.splits == 1) {
+      return ReduceParts(block, 0, program_.spaces.reduced.num_pieces(), total);
+    }
+    ReduceSplit(block, 0, total);
+    const States next = StatesIn(split_.data());
+    for (int64_t i = 1; i < program_.splits && !IsSettled(total, block); ++i) {
+      ReduceSplit(block, i, next);
+      MergeStates(program_, total, next, block.size);
+    }
+  }
+
+  void ReduceParts(const Piece& block, int64_t begin, int64_t end,
+                   States total) {
+    ReducePart(block, begin, total);
+    const States next = StatesIn(scratch_.staging.data());
+    for (int64_t i = begin + 1; i < end && !IsSettled(total, block); ++i) {
+      ReducePart(block, i, next);
+      MergeStates(program_, total, next, block.size);
+    }
+  }
+
+  void MapParts(const Piece& block, int64_t begin, int64_t end, States total) {
+    for (int64_t i = begin; i < end; ++i) {
+      MapTile(program_, addresses_, block, program_.spaces.reduced.piece(i),
+              total, /*whole=*/false, &scratch_);
+    }
+  }
+
+  bool IsSettled(States states, const Piece& block) const {
+    return !program_.masked && kernel_.IsSettled(states, block.size);
+  }
+
+  void ReducePart(const Piece& block, int64_t index, States states) {
+    const Piece part = program_.spaces.reduced.piece(index);
+    const Tile tile =
+        TileReader(program_, addresses_, &scratch_).Read(block, part);
+    if (program_.lines_per_strip > 1) {
+      ReduceInStrips(tile, states);
+    } else {
+      if (tile.keep) CountKept(tile, states.field<int64_t>(kernel_.fields));
+      kernel_.Reduce(tile, states);
+    }
+    if (part.first > 0) Reindex(states, tile.outputs, part.first, 1);
+  }
+
+  // Reads a narrow, dense tile as a wider and shorter one, whose columns are
+  // then merged by halves.
+  void ReduceInStrips(const Tile& tile, States states) {
+    const int64_t lines = program_.lines_per_strip;
+    const Tile strips{tile.data, tile.stride * lines, tile.outputs * lines,
+                      tile.length / lines, Layout::kColumns};
+    kernel_.Reduce(strips, states);
+    for (int64_t line = 0; program_.op().has_index() && line < lines; ++line) {
+      Reindex(states.From(line * tile.outputs), tile.outputs, line, lines);
+    }
+    for (int64_t half = strips.outputs / 2; half >= tile.outputs; half /= 2) {
+      kernel_.Merge(states, states.From(half), half);
+    }
+
+    const int64_t done = strips.length * lines;
+    if (done == tile.length) return;
+    // The last lines are too narrow to be read in place.
+    const Tile rest{scratch_.values.data(), tile.stride, tile.outputs,
+                    tile.length - done, Layout::kColumns};
+    std::memcpy(scratch_.values.data(), tile.line(done),
+                rest.length * rest.stride);
+    const States rest_states = states.From(RoundUp(tile.outputs, kMaxLanes));
+    kernel_.Reduce(rest, rest_states);
+    Reindex(rest_states, tile.outputs, done, 1);
+    kernel_.Merge(states, rest_states, tile.outputs);
+  }
+
+  // Turns positions along a tile into positions along what it was cut from.
+  void Reindex(States states, int64_t outputs, int64_t first,
+               int64_t step) const {
+    if (!program_.op().has_index()) return;
+    auto* indices = states.field<int64_t>(1);
+    for (int64_t i = 0; i < outputs; ++i) {
+      if (indices[i] >= 0) indices[i] = first + indices[i] * step;
+    }
+  }
+
+  const Program& program_;
+  const Addresses& addresses_;
+  const Kernel& kernel_;
+  TileBuffer total_;
+  TileScratch scratch_;
+  TileBuffer split_;
+};
+
+// Few outputs: the threads take splits, and their states meet in the workspace.
+Status RunSplits(const Program& program, const Addresses& addresses,
+                 const BlockSink& sink, const RunContext& context) {
+  Workspace& workspace = WorkspaceOf(context);
+  AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(KernelWorkspaceBytes(program)));
+  const Space& kept = program.spaces.kept;
+  const int64_t blocks = kept.num_pieces();
+  const auto states_of = [&](int64_t block, int64_t split) {
+    return States{
+        workspace.data() + (split * blocks + block) * program.state_bytes,
+        program.state_pitch};
+  };
+  // Neighbouring tasks should be neighbours in memory.
+  const auto for_each_split = [&](const auto& body) {
+    context.executor->ParallelFor(
+        blocks * program.splits, Task::Of([&](int64_t task) {
+          Worker worker(program, addresses);
+          program.layout == Layout::kRows
+              ? body(worker, task / program.splits, task % program.splits)
+              : body(worker, task % blocks, task / blocks);
+        }));
+  };
+
+  for_each_split([&](Worker& worker, int64_t block, int64_t split) {
+    worker.ReduceSplit(kept.piece(block), split, states_of(block, split));
+  });
+  for (int64_t block = 0; block < blocks; ++block) {
+    const int64_t outputs = kept.piece(block).size;
+    for (int64_t split = 1; split < program.splits; ++split) {
+      MergeStates(program, states_of(block, 0), states_of(block, split),
+                  outputs);
+    }
+  }
+  if (program.op().form == OpForm::kMap) {
+    for_each_split([&](Worker& worker, int64_t block, int64_t split) {
+      worker.MapSplit(kept.piece(block), split, states_of(block, 0));
+    });
+  } else {
+    TileScratch scratch;
+    for (int64_t block = 0; block < blocks; ++block) {
+      sink.Write(kept.piece(block), states_of(block, 0), &scratch);
+    }
+  }
+  return {};
+}
+
+// Not inlined, so that only the threads that work hold a Worker's buffers.
+__attribute__((noinline)) void RunBlocks(const Program& program,
+                                         const Addresses& addresses,
+                                         int64_t begin, int64_t end,
+                                         const BlockSink& sink) {
+  Worker(program, addresses).RunBlocks(begin, end, sink);
+}
+
+}  // namespace
+
+void MergeStates(const Program& program, States into, States from,
+                 int64_t outputs) {
+  program.kernel->Merge(into, from, outputs);
+  if (!program.masked) return;
+  // Unsigned, since a saved accumulator may claim any count.
+  auto* counts = into.field<uint64_t>(program.kernel->fields);
+  const auto* more = from.field<uint64_t>(program.kernel->fields);
+  for (int64_t i = 0; i < outputs; ++i) counts[i] += more[i];
+}
+
+int64_t KernelWorkspaceBytes(const Program& program) {
+  if (program.splits == 1) return 0;
+  return program.spaces.kept.num_pieces() * program.splits *
+         program.state_bytes;
+}
+
+Status RunKernel(const Program& program, const Addresses& addresses,
+                 const BlockSink& sink, const RunContext& context) {
+  const int64_t blocks = program.spaces.kept.num_pieces();
+  if (!IsWorthSharing(program, context.executor, blocks * program.splits)) {
+    RunBlocks(program, addresses, 0, blocks, sink);
+    return {};
+  }
+  if (program.splits > 1) return RunSplits(program, addresses, sink, context);
+  const int64_t tasks = std::clamp<int64_t>(program.cost / kMinTaskCost, 1,
+                                            std::min(blocks, kMaxTasks));
+  context.executor->ParallelFor(tasks, Task::Of([&](int64_t task) {
+                                  const Share share(blocks, tasks, task);
+                                  RunBlocks(program, addresses, share.begin,
+                                            share.end, sink);
+                                }));
+  return {};
+}
+
+}  // namespace axisfold::internal

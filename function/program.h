@@ -1,0 +1,99 @@
+// A reduction, fully decided: what a ReducePlan holds, and what the named
+// functions build on the stack. Compiling is pure, and allocates nothing.
+
+#ifndef AXISFOLD_FUNCTION_PROGRAM_H_
+#define AXISFOLD_FUNCTION_PROGRAM_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "axisfold/reduce_plan.h"
+#include "function/kernel.h"
+#include "function/space.h"
+#include "function/validate.h"
+#include "sdk/geometry.h"
+
+namespace axisfold::internal {
+
+// The most elements in a tile with a mask.
+inline constexpr int64_t kMaxMaskedElements = 4096;
+
+struct Program {
+  Program() {}  // Not defaulted, so that `Program{}` does not clear the arrays.
+
+  const OpInfo& op() const { return InfoOf(descriptor->op); }
+  bool has_work() const { return num_results > 0; }
+
+  // These outlive the program.
+  const ReduceDescriptor* descriptor = nullptr;
+  const TensorSpec* x = nullptr;
+  const TensorSpec* where = nullptr;
+
+  // Set before compiling: the states go to an Accumulator, so an empty extent
+  // is no error yet.
+  bool is_batch = false;
+
+  Signature signature;
+  int64_t num_results = 0;
+  Footprint x_bytes;
+  Footprint where_bytes;
+  Spaces spaces;
+
+  // Null for topk and select_above, which keep lists rather than states.
+  const Kernel* kernel = nullptr;
+  DType tile_dtype = DType::kFloat32;
+  // Tiles come with `keep`: because of a mask, skip_nan or an empty extent.
+  bool masked = false;
+  // The zero point is taken off while packing, not from the result.
+  bool dequantizes_tiles = false;
+  // Finish can write these results to the output as they are.
+  bool finishes_in_place = false;
+  bool finishes_float32 = false;
+
+  Layout layout = Layout::kRows;
+  bool packed = false;
+  // This many short lines of a column tile are read as one. A power of two.
+  int64_t lines_per_strip = 1;
+  // Runs of reduced pieces that are reduced apart, and then merged in order.
+  // It depends on the shape alone, so that threads change no bit.
+  int64_t splits = 1;
+  int64_t state_pitch = 0;
+  int64_t state_bytes = 0;  // Of one block: one piece of the kept space.
+  int64_t cost = 0;         // In bytes read from cache.
+};
+
+// The addresses of one run's operands, which have been checked.
+struct Addresses {
+  const std::byte* x = nullptr;
+  const std::byte* where = nullptr;
+  std::byte* results[2] = {};
+};
+
+// Fills in a fresh `program`.
+Status Compile(const ReduceDescriptor& descriptor, const TensorSpec& x,
+               const TensorSpec* where, Program* program);
+
+// Chooses the kernel, and how its results reach the output. Part of Compile.
+void ChooseKernel(Program* program);
+
+// Checks that the inputs have memory, and notes their addresses.
+Status BindInputs(const Program& program, const TensorView& x,
+                  const TensorView* where, Addresses* addresses);
+
+// Checks the outputs against the results and the bound inputs, and notes their
+// addresses.
+Status BindOutputs(const Program& program, const Operands& operands,
+                   Addresses* addresses);
+
+// Checks the outputs, and runs. The inputs have the program's specs.
+Status Execute(const Program& program, const Operands& operands,
+               const RunContext& context);
+
+int64_t WorkspaceBytes(const Program& program);
+
+// The context's workspace, or else the calling thread's.
+Workspace& WorkspaceOf(const RunContext& context);
+
+}  // namespace axisfold::internal
+
+#endif  // AXISFOLD_FUNCTION_PROGRAM_H_

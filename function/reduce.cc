@@ -1,0 +1,107 @@
+#include "axisfold/reduce.h"
+
+#include <algorithm>
+
+#include "function/pending_output.h"
+#include "function/program.h"
+#include "sdk/error.h"
+
+namespace axisfold::function {
+namespace {
+
+using internal::PendingOutput;
+using internal::Program;
+
+// select_above's first try has room for this many, at the least.
+constexpr int64_t kFirstCapacity = 4096;
+
+bool HoldsAnInput(const Tensor* tensor, const Program& program,
+                  const Operands& inputs) {
+  if (tensor == nullptr) return false;
+  const internal::Footprint bytes{0, tensor->capacity_bytes()};
+  return Overlap(tensor->data(), bytes, inputs.x->data(), program.x_bytes) ||
+         (inputs.where != nullptr &&
+          Overlap(tensor->data(), bytes, inputs.where->data(),
+                  program.where_bytes));
+}
+
+// Runs into outputs of `shape`.
+Status RunInto(const Program& program, Operands operands, const Dims& shape,
+               Output first, Output second, Executor* executor) {
+  const ResultSpecs& results = program.signature.results;
+  PendingOutput outputs[2] = {PendingOutput(first), PendingOutput(second)};
+  for (int i = 0; i < 2; ++i) {
+    const Tensor* tensor = (i == 0 ? first : second).tensor();
+    AXISFOLD_RETURN_IF_ERROR(outputs[i].Prepare(
+        results.dtypes[i], shape, HoldsAnInput(tensor, program, operands)));
+  }
+  operands.first = outputs[0].view();
+  operands.second = outputs[1].view();
+  AXISFOLD_RETURN_IF_ERROR(Execute(program, operands, {nullptr, executor}));
+  for (PendingOutput& output : outputs) output.Commit();
+  return {};
+}
+
+// The length is not known beforehand: guess, and run again if it was more.
+Status SelectIntoTensors(const Program& program, Operands operands,
+                         Output first, Output second, Executor* executor) {
+  if (first.tensor() == nullptr || second.tensor() == nullptr) {
+    return InvalidArgument("select_above needs two tensors to resize");
+  }
+  const DType* dtypes = program.signature.results.dtypes;
+  int64_t count = 0;
+  operands.count = &count;
+  Tensor lists[2];
+  const int64_t guess = std::min(program.num_results, kFirstCapacity);
+  AXISFOLD_RETURN_IF_ERROR(
+      RunInto(program, operands, {guess}, &lists[0], &lists[1], executor));
+  if (count > guess) {
+    return RunInto(program, operands, {count}, first, second, executor);
+  }
+  PendingOutput outputs[2] = {PendingOutput(first), PendingOutput(second)};
+  for (int i = 0; i < 2; ++i) {
+    AXISFOLD_RETURN_IF_ERROR(outputs[i].Prepare(dtypes[i], {count}, false));
+  }
+  for (int i = 0; i < 2; ++i) {
+    std::copy_n(static_cast<const char*>(lists[i].data()),
+                count * SizeOf(dtypes[i]),
+                static_cast<char*>(outputs[i].view()->data()));
+    outputs[i].Commit();
+  }
+  return {};
+}
+
+}  // namespace
+
+Status Reduce(const ReduceDescriptor& descriptor, const TensorView& x,
+              Output first, Output second, const TensorView* where,
+              Executor* executor) {
+  Program program;
+  AXISFOLD_RETURN_IF_ERROR(Compile(descriptor, x.spec(),
+                                   where ? &where->spec() : nullptr, &program));
+  AXISFOLD_RETURN_IF_ERROR(internal::CheckDistinct(first, second));
+  if (program.op().form == OpForm::kSelect) {
+    return SelectIntoTensors(program, {&x, where}, first, second, executor);
+  }
+  return RunInto(program, {&x, where}, program.signature.results.shape, first,
+                 second, executor);
+}
+
+StatusOr<int64_t> SelectAbove(const TensorView& x,
+                              const MutableTensorView& values,
+                              const MutableTensorView& indices,
+                              double threshold, const ReduceOptions& options) {
+  detail::Call call(ReduceOp::kSelectAbove, {}, false, options);
+  call.threshold = threshold;
+  const TensorView* where = options.where;
+  Program program;
+  AXISFOLD_RETURN_IF_ERROR(
+      Compile(call, x.spec(), where ? &where->spec() : nullptr, &program));
+  int64_t count = 0;
+  AXISFOLD_RETURN_IF_ERROR(Execute(program,
+                                   {&x, where, &values, &indices, &count},
+                                   {nullptr, options.executor}));
+  return count;
+}
+
+}  // namespace axisfold::function

@@ -1,0 +1,107 @@
+#include "function/result_writer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "function/box.h"
+#include "function/quantization.h"
+#include "function/simd/convert.h"
+
+namespace axisfold::internal {
+
+void ResultWriter::Write(const Piece& block, States states,
+                         TileScratch* scratch) const {
+  const Kernel& kernel = *program_.kernel;
+  Finishing finishing{
+      block.size,
+      program_.masked ? states.field<int64_t>(kernel.fields) : nullptr,
+      program_.signature.extent,
+      program_.descriptor,
+      {},
+      program_.finishes_float32};
+  if (!program_.finishes_in_place) {
+    return WriteThroughScratch(block, states, finishing, scratch);
+  }
+  const ResultSpecs& results = program_.signature.results;
+  const int64_t first = program_.spaces.origin.out + block.offset.out;
+  for (int i = 0; i < results.count; ++i) {
+    finishing.results[i] =
+        addresses_.results[i] + first * SizeOf(results.dtypes[i]);
+  }
+  kernel.Finish(states, finishing);
+}
+
+void ResultWriter::WriteThroughScratch(const Piece& block, States states,
+                                       Finishing finishing,
+                                       TileScratch* scratch) const {
+  const Kernel& kernel = *program_.kernel;
+  const ResultSpecs& results = program_.signature.results;
+  for (int i = 0; i < results.count; ++i) {
+    finishing.results[i] = scratch->values.data() + i * block.size * 8;
+  }
+  kernel.Finish(states, finishing);
+
+  for (int i = 0; i < results.count; ++i) {
+    auto* values = static_cast<std::byte*>(finishing.results[i]);
+    std::byte* spare = scratch->staging.data();
+    DType dtype = finishing.as_float32 ? DType::kFloat32 : kernel.results[i];
+    const auto convert_to = [&](DType wanted) {
+      if (dtype == wanted) return;
+      FindConverter(dtype, wanted)(values, spare, block.size);
+      std::swap(values, spare);
+      dtype = wanted;
+    };
+    if (program_.descriptor->quantization &&
+        program_.op().results[i].rule != ResultRule::kIndex) {
+      convert_to(DType::kFloat64);
+      RescaleResults(finishing, reinterpret_cast<double*>(values));
+    }
+    convert_to(results.dtypes[i]);
+    ScatterBlock(program_, block, SizeOf(dtype), values, addresses_.results[i]);
+  }
+}
+
+void ScatterBlock(const Program& program, const Piece& block, int size,
+                  const std::byte* values, std::byte* output) {
+  Box box;
+  box.Add(program.spaces.kept, block, &Offsets::out, size, size);
+  box.Reverse();
+  box.Copy(size, values, values + block.size * size,
+           output + (program.spaces.origin.out + block.offset.out) * size);
+}
+
+void MapTile(const Program& program, const Addresses& addresses,
+             const Piece& block, const Piece& part, States states, bool whole,
+             TileScratch* scratch) {
+  const Kernel& kernel = *program.kernel;
+  const Spaces& spaces = program.spaces;
+  const Tile tile = TileReader(program, addresses, scratch).Read(block, part);
+  const auto map_to = [&](MapTarget target) {
+    whole ? kernel.ReduceAndMap(tile, states, *program.descriptor, target)
+          : kernel.Map(tile, states, *program.descriptor, target);
+  };
+  const DType dtype = program.signature.results.dtypes[0];
+  const int size = SizeOf(dtype);
+  std::byte* output =
+      addresses.results[0] +
+      (spaces.origin.out + block.offset.out + part.offset.out) * size;
+  if (!program.packed) {
+    const Space& across =
+        tile.layout == Layout::kRows ? spaces.kept : spaces.reduced;
+    return map_to({output, across.run(0).stride.out * size});
+  }
+
+  const int64_t pitch = std::max<int64_t>(tile.width(), kernel.lanes);
+  TileBuffer* mapped = &scratch->staging;
+  map_to({mapped->data(), pitch * SizeOf(kernel.input)});
+  if (dtype != kernel.input) {
+    FindConverter(kernel.input, dtype)(mapped->data(), scratch->values.data(),
+                                       pitch * tile.lines());
+    mapped = &scratch->values;
+  }
+  Box box = TileBox(program, block, part, &Offsets::out, size, size, pitch);
+  box.Reverse();
+  box.Copy(size, mapped->data(), mapped->end(), output);
+}
+
+}  // namespace axisfold::internal

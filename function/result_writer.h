@@ -1,0 +1,51 @@
+// The last step: finishes a block's states, converts them to the requested
+// types, and puts them in their places in the output.
+
+#ifndef AXISFOLD_FUNCTION_RESULT_WRITER_H_
+#define AXISFOLD_FUNCTION_RESULT_WRITER_H_
+
+#include "function/kernel.h"
+#include "function/program.h"
+#include "function/tile_reader.h"
+
+namespace axisfold::internal {
+
+// Receives each block's final states, from any thread.
+class BlockSink {
+ public:
+  virtual void Write(const Piece& block, States states,
+                     TileScratch* scratch) const = 0;
+
+ protected:
+  ~BlockSink() = default;
+};
+
+class ResultWriter final : public BlockSink {
+ public:
+  ResultWriter(const Program& program, const Addresses& addresses)
+      : program_(program), addresses_(addresses) {}
+
+  void Write(const Piece& block, States states,
+             TileScratch* scratch) const override;
+
+ private:
+  void WriteThroughScratch(const Piece& block, States states,
+                           Finishing finishing, TileScratch* scratch) const;
+
+  const Program& program_;
+  const Addresses& addresses_;
+};
+
+// Copies a block's dense `values` to their places in `output`.
+void ScatterBlock(const Program& program, const Piece& block, int size,
+                  const std::byte* values, std::byte* output);
+
+// Maps a tile into the output. If it spans the `whole` reduced extent, the
+// states are scratch; otherwise they are that extent's.
+void MapTile(const Program& program, const Addresses& addresses,
+             const Piece& block, const Piece& part, States states, bool whole,
+             TileScratch* scratch);
+
+}  // namespace axisfold::internal
+
+#endif  // AXISFOLD_FUNCTION_RESULT_WRITER_H_

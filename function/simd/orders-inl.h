@@ -1,0 +1,191 @@
+// Orders turn elements into keys whose maximum is the wanted extreme. A mask
+// and a flip, chosen at run time, let one instantiation serve max and min,
+// signed and unsigned, and both half formats.
+
+// Highway's guard: included once for each target.
+#if defined(AXISFOLD_FUNCTION_SIMD_ORDERS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef AXISFOLD_FUNCTION_SIMD_ORDERS_INL_H_
+#undef AXISFOLD_FUNCTION_SIMD_ORDERS_INL_H_
+#else
+#define AXISFOLD_FUNCTION_SIMD_ORDERS_INL_H_
+#endif
+
+#include <cmath>
+#include <limits>
+
+#include "function/simd/fold-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace axisfold::internal::HWY_NAMESPACE {
+
+// What the orders with integer keys share.
+template <typename KeyType>
+struct IntegerKeys {
+  using Key = KeyType;
+  using Bits = hwy::MakeUnsigned<Key>;
+  using V = Vector<Key>;
+
+  static V Max(V a, V b) { return hn::Max(a, b); }
+  static auto Beats(V later, V earlier) { return hn::Gt(later, earlier); }
+  static bool Beats(Key later, Key earlier) { return later > earlier; }
+  // `best` is the maximum of a row that holds `keys`.
+  static auto Reaches(V keys, V best) { return hn::Eq(keys, best); }
+};
+
+template <typename Key>
+struct IntegerOrder : IntegerKeys<Key> {
+  using Bits = hwy::MakeUnsigned<Key>;
+  static constexpr Bits kSign = Bits{1} << (8 * sizeof(Key) - 1);
+
+  // Floats are ordered by magnitude, which puts NaN on top.
+  constexpr IntegerOrder(DType dtype, bool largest)
+      : IntegerOrder(dtype, largest, KindOf(dtype) == DTypeKind::kSigned) {}
+  constexpr IntegerOrder(DType dtype, bool largest, bool is_signed)
+      : mask(IsFloat(dtype) ? kSign - 1 : ~Bits{0}),
+        flip((is_signed ? 0 : kSign) ^ (largest ? 0 : ~Bits{0})) {}
+
+  Vector<Key> Load(const std::byte* from) const {
+    const Tag<Key> d;
+    return hn::Xor(hn::And(LoadAs<Key>(d, from), hn::Set(d, mask)),
+                   hn::Set(d, flip));
+  }
+  constexpr Bits Decode(Key key) const { return key ^ flip; }
+  constexpr Bits bottom_bits() const { return Decode(bottom()); }
+  constexpr Key bottom() const { return std::numeric_limits<Key>::min(); }
+  bool IsTop(Key key) const { return key == std::numeric_limits<Key>::max(); }
+
+  Bits mask;
+  Bits flip;
+};
+
+struct BoolOrder : IntegerKeys<int8_t> {
+  constexpr BoolOrder(DType, bool largest) : flip(largest ? 0 : 1) {}
+
+  V Load(const std::byte* from) const {
+    const Tag<Key> d;
+    return hn::Xor(hn::BitCast(d, LoadAs<bool>(Tag<Bits>(), from)),
+                   hn::Set(d, flip));
+  }
+  constexpr Bits Decode(Key key) const { return key ^ flip; }
+  constexpr Bits bottom_bits() const { return flip; }
+  constexpr Key bottom() const { return 0; }
+  bool IsTop(Key key) const { return key == 1; }
+
+  Key flip;
+};
+
+// Sign and magnitude become two's complement, and every NaN infinity + 1.
+struct HalfOrder : IntegerKeys<int16_t> {
+  static constexpr Key kSign = std::numeric_limits<Key>::min();
+
+  constexpr HalfOrder(DType dtype, bool largest)
+      : infinity(dtype == DType::kFloat16 ? Float16::kInfinityBits
+                                          : BFloat16::kInfinityBits),
+        flip(largest ? 0 : kSign) {}
+
+  V Load(const std::byte* from) const {
+    const Tag<Key> d;
+    const V bits = hn::Xor(LoadAs<Key>(d, from), hn::Set(d, flip));
+    const V magnitude =
+        hn::Min(hn::AndNot(hn::Set(d, kSign), bits), hn::Set(d, infinity + 1));
+    // As integers, the negative numbers lie below the negative NaNs.
+    const V negative =
+        hn::VecFromMask(d, hn::Lt(bits, hn::Set(d, kSign + infinity + 1)));
+    return hn::Sub(hn::Xor(magnitude, negative), negative);
+  }
+  constexpr Bits Decode(Key key) const {
+    const Bits number = (key < 0 ? kSign - key : key) ^ flip;
+    return key > infinity ? 0x7FFF : key == 0 ? 0 : number;
+  }
+  constexpr Bits bottom_bits() const { return Decode(bottom()); }
+  constexpr Key bottom() const { return -infinity; }
+  bool IsTop(Key key) const { return key > infinity; }
+
+  Key infinity;
+  Key flip;
+};
+
+// Keys are the floats themselves, negated for min. NaN beats every number.
+template <typename T>
+struct FloatOrder {
+  using Key = T;
+  using Bits = hwy::MakeUnsigned<T>;
+  using V = Vector<T>;
+  static constexpr Bits kSign = Bits{1} << (8 * sizeof(T) - 1);
+  static constexpr Bits kInfinity =
+      kSign - (Bits{1} << (std::numeric_limits<T>::digits - 1));
+
+  constexpr FloatOrder(DType, bool largest) : flip(largest ? 0 : kSign) {}
+
+  V Load(const std::byte* from) const {
+    const Tag<T> d;
+    return hn::Xor(LoadAs<T>(d, from),
+                   hn::BitCast(d, hn::Set(Tag<Bits>(), flip)));
+  }
+  static V Max(V a, V b) { return MaxOrNan(a, b); }
+  static auto Beats(V later, V earlier) {
+    return hn::Not(hn::Or(hn::Le(later, earlier), hn::IsNaN(earlier)));
+  }
+  static bool Beats(T later, T earlier) {
+    return !(later <= earlier) && !std::isnan(earlier);
+  }
+  static auto Reaches(V keys, V best) {
+    return hn::Or(hn::Eq(keys, best), hn::IsNaN(keys));
+  }
+  Bits Decode(T key) const {
+    return std::isnan(key) ? BitsAs<Bits>(std::numeric_limits<T>::quiet_NaN())
+                           : BitsAs<Bits>(key) ^ flip;
+  }
+  constexpr Bits bottom_bits() const { return (kSign | kInfinity) ^ flip; }
+  constexpr T bottom() const { return -std::numeric_limits<T>::infinity(); }
+  bool IsTop(T key) const { return std::isnan(key); }
+
+  Bits flip;
+};
+
+template <typename T>
+using IntegerOrderOf = IntegerOrder<hwy::SignedFromSize<sizeof(T)>>;
+
+template <typename T>
+using OrderOf = std::conditional_t<
+    std::is_floating_point_v<T>, FloatOrder<T>,
+    std::conditional_t<kIsHalf<T>, HalfOrder,
+                       std::conditional_t<std::is_same_v<T, bool>, BoolOrder,
+                                          IntegerOrderOf<T>>>>;
+
+// The reducer for the largest key.
+template <typename Order, typename Key = typename Order::Key>
+struct Extreme : Reducer<Key, Key> {
+  using V = Vector<Key>;
+
+  explicit Extreme(Order order) : order(order) {}
+
+  V Load(const std::byte* from) const { return order.Load(from); }
+  V Neutral() const { return hn::Set(Tag<Key>(), order.bottom()); }
+  V Lift(V keys, int64_t) const { return keys; }
+  V Merge(V a, V b) const { return Order::Max(a, b); }
+
+  Order order;
+};
+
+// Writes the elements that `keys` stand for as result `index`. A float with no
+// element left is NaN; an integer is the order's bottom already.
+template <typename Order>
+HWY_NOINLINE void DecodeKeys(const Order order, const typename Order::Key* keys,
+                             DType dtype, const Finishing& finishing,
+                             int index) {
+  using Bits = typename Order::Bits;
+  Generate<Bits>(finishing.results[index], finishing.outputs,
+                 [=](int64_t i) HWY_ATTR { return order.Decode(keys[i]); });
+  if (finishing.counts == nullptr || !IsFloat(dtype)) return;
+  for (int64_t i = 0; i < finishing.outputs; ++i) {
+    if (finishing.counts[i] > 0) continue;
+    const Bits nan = std::numeric_limits<Bits>::max() >> 1;
+    WriteElement(nan, finishing.results[index], i);
+  }
+}
+
+}  // namespace axisfold::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // AXISFOLD_FUNCTION_SIMD_ORDERS_INL_H_

@@ -1,0 +1,159 @@
+#include "function/simd/rank.h"
+
+#include <limits>
+
+#include "function/simd/target.h"
+#include "sdk/geometry.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "function/simd/rank.cc"
+#include <hwy/foreach_target.h>
+
+#include "function/simd/vector_ops-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace axisfold::internal::HWY_NAMESPACE {
+namespace {
+
+template <typename T, typename Key>
+HWY_INLINE Key KeyOf(const void* elements, int64_t i) {
+  constexpr Key kSign = std::numeric_limits<Key>::min();
+  if constexpr (kIsFloat<T>) {
+    using Bits = hwy::SignedFromSize<sizeof(T)>;
+    const Key infinity =
+        BitsAs<Bits>(Cast<T>(std::numeric_limits<float>::infinity()));
+    const Key bits = ReadElement<Bits>(elements, i);
+    const Key magnitude = bits & std::numeric_limits<Bits>::max();
+    const Key number = bits < 0 ? -magnitude : magnitude;
+    return magnitude > infinity ? ~kSign : number;
+  } else {
+    const auto value = static_cast<Key>(ReadElement<T>(elements, i));
+    return std::is_unsigned_v<T> && sizeof(T) == sizeof(Key) ? value ^ kSign
+                                                             : value;
+  }
+}
+
+template <typename T, typename Key>
+void MakeKeys(const void* elements, int64_t count, bool reversed, Key* keys) {
+  const Key flip = reversed ? -1 : 0;
+  Generate<Key>(keys, count, [=](int64_t i) HWY_ATTR {
+    return KeyOf<T, Key>(elements, i) ^ flip;
+  });
+}
+
+template <typename Key>
+int64_t FindBetween(const Key* keys, int64_t count, Key least, Key most,
+                    uint16_t* positions) {
+  constexpr int64_t kGroup = std::min<int64_t>(8 * kLanes<Key>, kMaxLanes);
+  const Tag<Key> d;
+  const auto floor = hn::Set(d, least);
+  int64_t found = 0;
+  for (int64_t start = 0; start < count; start += kGroup) {
+    // Most groups hold nothing, which their maximum shows.
+    auto peak = hn::LoadU(d, keys + start);
+    for (int64_t i = kLanes<Key>; i < kGroup; i += kLanes<Key>) {
+      peak = hn::Max(peak, hn::LoadU(d, keys + start + i));
+    }
+    if (hn::AllTrue(d, hn::Lt(peak, floor))) continue;
+    uint64_t hits = 0;
+    for (int64_t i = 0; i < kGroup; i += kLanes<Key>) {
+      const auto v = hn::LoadU(d, keys + start + i);
+      hits |=
+          MaskBits(
+              d, hn::Not(hn::Or(hn::Lt(v, floor), hn::Gt(v, hn::Set(d, most)))))
+          << i;
+    }
+    if (count - start < kGroup) hits &= (uint64_t{1} << (count - start)) - 1;
+    for (; hits != 0; hits &= hits - 1) {
+      positions[found++] = start + __builtin_ctzll(hits);
+    }
+  }
+  return found;
+}
+
+template <typename Key>
+void CountRanks(const Key* keys, int64_t count, Key* ranks) {
+  const Tag<Key> d;
+  for (int64_t start = 0; start < count; start += kLanes<Key>) {
+    const auto mine = hn::LoadU(d, keys + start);
+    const auto my_positions = hn::Iota(d, static_cast<Key>(start));
+    auto rank = hn::Zero(d);
+    auto position = hn::Zero(d);
+    for (int64_t i = 0; i < count; ++i) {
+      const auto other = hn::Set(d, keys[i]);
+      const auto ties =
+          hn::And(hn::Eq(other, mine), hn::Lt(position, my_positions));
+      rank =
+          hn::Sub(rank, hn::VecFromMask(d, hn::Or(hn::Gt(other, mine), ties)));
+      position = hn::Add(position, hn::Set(d, 1));
+    }
+    hn::StoreU(rank, d, ranks + start);
+  }
+}
+
+// Deals the keys into a few more than 2k groups. The k-th largest of the
+// groups' maxima is the bound. Dealing keeps it tight for sorted keys too.
+template <typename Key>
+Key LowerBound(const Key* keys, int64_t count, int64_t k) {
+  const Tag<Key> d;
+  const int64_t groups = RoundUp(2 * k + 2, kLanes<Key>);
+  if (groups > kMaxCountedRanks || count < 2 * groups) {
+    return std::numeric_limits<Key>::min();
+  }
+  Key maxima[kMaxCountedRanks + kMaxLanes];
+  for (int64_t group = 0; group < groups; group += kLanes<Key>) {
+    auto peak = hn::LoadU(d, keys + group);
+    for (int64_t i = group + groups; i + kLanes<Key> <= count; i += groups) {
+      peak = hn::Max(peak, hn::LoadU(d, keys + i));
+    }
+    hn::StoreU(peak, d, maxima + group);
+  }
+  Key ranks[kMaxCountedRanks + kMaxLanes];
+  CountRanks(maxima, groups, ranks);
+  Key bound = 0;
+  for (int64_t i = 0; i < groups; ++i)
+    bound |= ranks[i] == k - 1 ? maxima[i] : 0;
+  return bound;
+}
+
+template <typename Key>
+Ranking<Key> ChooseRanking(DType dtype) {
+  Ranking<Key> ranking{nullptr, FindBetween<Key>, CountRanks<Key>,
+                       LowerBound<Key>};
+  VisitDType(dtype, [&](auto zero) {
+    if constexpr ((sizeof(zero) == 8) == (sizeof(Key) == 8)) {
+      ranking.make_keys = MakeKeys<decltype(zero), Key>;
+    }
+  });
+  return ranking;
+}
+
+Ranking<int32_t> NarrowRanking(DType dtype) {
+  return ChooseRanking<int32_t>(dtype);
+}
+Ranking<int64_t> WideRanking(DType dtype) {
+  return ChooseRanking<int64_t>(dtype);
+}
+
+}  // namespace
+}  // namespace axisfold::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace axisfold::internal {
+
+HWY_EXPORT(NarrowRanking);
+HWY_EXPORT(WideRanking);
+
+template <>
+Ranking<int32_t> FindRanking(DType dtype) {
+  return AXISFOLD_DISPATCH(NarrowRanking)(dtype);
+}
+
+template <>
+Ranking<int64_t> FindRanking(DType dtype) {
+  return AXISFOLD_DISPATCH(WideRanking)(dtype);
+}
+
+}  // namespace axisfold::internal
+#endif  // HWY_ONCE

@@ -1,0 +1,265 @@
+// sum, mean, prod, sum_square, the norms and normalize. Tiles are folded in the
+// narrowest lanes that are exact enough, and then join a wide total.
+
+#include "function/simd/families.h"
+#include "function/simd/target.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "function/simd/sum_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "function/simd/sums-inl.h"
+#include "function/simd/totals-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace axisfold::internal::HWY_NAMESPACE {
+namespace {
+
+// How a tile of T is summed: as which type, in which lanes, into which
+// partials.
+template <typename T, Term kTerm, bool kExact>
+constexpr auto ChooseReducer() {
+  constexpr bool kSquares = kTerm == Term::kSquare;
+  if constexpr (std::is_same_v<T, double> ||
+                (!kIsFloat<T> && !kExact && sizeof(T) >= (kSquares ? 4 : 8))) {
+    return Sum<double, kTerm, double>();
+  } else if constexpr (kSquares && (kIsFloat<T> || sizeof(T) == 2)) {
+    // These squares are exact in float64, and neither overflow nor vanish.
+    return Sum<float, kTerm, double>();
+  } else if constexpr (kIsFloat<T>) {
+    return Sum<T, kTerm, float, double>();
+  } else if constexpr (sizeof(T) == 8 || (kSquares && sizeof(T) == 4)) {
+    return Sum<uint64_t, kTerm, uint64_t>();
+  } else if constexpr (sizeof(T) == 4) {
+    return Sum<T, kTerm,
+               std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>();
+  } else {
+    return Sum<T, kTerm, int32_t>();
+  }
+}
+
+template <typename R>
+struct ElementOf;
+template <typename T, Term kTerm, typename Lane, typename Partial>
+struct ElementOf<Sum<T, kTerm, Lane, Partial>> {
+  using Type = T;
+  // The same sum, in lanes that cannot overflow.
+  using Careful = Sum<T, kTerm, double>;
+};
+template <typename T, typename Lane>
+struct ElementOf<Product<T, Lane>> {
+  using Type = T;
+};
+
+// Float32 lanes may overflow on the way to a finite sum. Only the outputs that
+// did are replaced, so that a row's bits do not depend on its neighbours.
+template <typename Careful>
+HWY_NOINLINE void RedoOverflowed(const Tile& tile, double* totals) {
+  double careful[MaxOutputsFor(8)];
+  Fold(Careful(), tile, {careful});
+  for (int64_t i = 0; i < tile.outputs; ++i) {
+    if (!std::isfinite(totals[i])) totals[i] = careful[i];
+  }
+}
+
+HWY_INLINE bool AllFinite(const double* values, int64_t count) {
+  const Tag<double> d;
+  // Infinity minus itself is NaN, whose bits survive.
+  auto bits = hn::Zero(d);
+  int64_t i = 0;
+  for (; i + kLanes<double> <= count; i += kLanes<double>) {
+    const auto v = hn::LoadU(d, values + i);
+    bits = hn::Or(bits, hn::Sub(v, v));
+  }
+  bool finite = hn::AllFalse(d, hn::IsNaN(bits));
+  for (; i < count; ++i) finite &= std::isfinite(values[i]);
+  return finite;
+}
+
+template <typename R, typename Result>
+class FoldKernel : public Result {
+ public:
+  using T = typename ElementOf<R>::Type;
+  using Total = typename Result::Total;
+  using Partial = typename R::Partial;
+
+  constexpr FoldKernel(DType dtype, Outcome outcome) : Result(dtype, outcome) {
+    // Modulo 2^64 the sign is of no account, once the width is right.
+    const bool signs_differ =
+        std::is_same_v<T, uint64_t> && KindOf(dtype) != DTypeKind::kUnsigned;
+    this->input = signs_differ ? DType::kInt64 : kDTypeOf<T>;
+    this->lanes = this->min_row_length = R::kStep;
+    if constexpr (std::is_same_v<Partial, int32_t>) {
+      this->max_row_length = this->max_column_length = 1 << 15;
+    } else if constexpr (std::is_same_v<T, double>) {
+      // Up to 64 roundings for a tile, of the 128 that the bound allows.
+      this->max_row_length = 32 * kRunVectors * R::kStep;
+      this->max_column_length = 48 * kLinesAtOnce;
+    }
+  }
+
+  void Reduce(const Tile& tile, States states) const override {
+    Total* totals = states.field<Total>(0);
+    if constexpr (std::is_same_v<Partial, Total>) {
+      Fold(R(), tile, {totals});
+    } else {
+      Partial partials[MaxOutputsFor(8)];
+      Fold(R(), tile, {partials});
+      Generate<Total>(totals, tile.outputs,
+                      [&](int64_t i) HWY_ATTR { return partials[i]; });
+    }
+    if constexpr (std::is_same_v<typename R::Lane, float> &&
+                  !std::is_same_v<T, Float16>) {
+      if (!AllFinite(totals, tile.outputs)) {
+        RedoOverflowed<typename ElementOf<R>::Careful>(tile, totals);
+      }
+    }
+    Result::Complete(states, tile.outputs);
+  }
+};
+
+template <typename T, typename Result>
+class ByteSumKernel : public Result {
+ public:
+  constexpr ByteSumKernel(DType dtype, Outcome outcome)
+      : Result(dtype, outcome) {
+    this->input = dtype;
+    this->lanes = this->min_row_length = kLanes<uint8_t>;
+  }
+
+  void Reduce(const Tile& tile, States states) const override {
+    SumBytes<T>(tile, states.field<typename Result::Total>(0));
+    Result::Complete(states, tile.outputs);
+  }
+};
+
+// Sums of floats narrower than the total, and of small integers, need no
+// compensation: 2^53 is out of their reach.
+template <typename T, Term kTerm>
+using RealSum = RealResult<std::conditional_t<
+    (kIsFloat<T> ? sizeof(T) < 8
+                 : sizeof(T) < (kTerm == Term::kSquare ? 2 : 4)),
+    PlainTotal<double>, CompensatedTotal>>;
+
+template <typename T, Term kTerm, bool kExact>
+struct SumKernelOf {
+  // Only a signed number differs from its magnitude, and a bool from no power.
+  static constexpr Term kUsed =
+      std::is_same_v<T, bool> ||
+              (kTerm == Term::kMagnitude && std::is_unsigned_v<T>)
+          ? Term::kValue
+          : kTerm;
+  using Result =
+      std::conditional_t<kExact, IntegerResult<std::plus<>>, RealSum<T, kUsed>>;
+  using Type = std::conditional_t<
+      sizeof(T) == 1 && kUsed == Term::kValue, ByteSumKernel<T, Result>,
+      FoldKernel<decltype(ChooseReducer<T, kUsed, kExact>()), Result>>;
+};
+
+template <typename T, Term kTerm, Outcome kOutcome, bool kExact = false>
+constexpr const Kernel* kSumKernel =
+    &kInstance<typename SumKernelOf<T, kTerm, kExact>::Type, kDTypeOf<T>,
+               kOutcome>;
+
+// T is float or double.
+template <typename T, Term kTerm>
+class NormalizeKernel : public SumKernelOf<T, kTerm, false>::Type {
+ public:
+  using Base = typename SumKernelOf<T, kTerm, false>::Type;
+
+  constexpr NormalizeKernel() : Base(kDTypeOf<T>, Outcome::kTotal) {
+    this->results[0] = kDTypeOf<T>;
+    this->finishes_float32 = false;
+    this->lanes = this->min_row_length = kLanes<T>;
+    this->max_column_length = std::min<int64_t>(this->max_column_length, 1024);
+    this->rereads = true;
+    this->cost = 3;
+  }
+
+  void Map(const Tile& tile, States states, const ReduceDescriptor& descriptor,
+           MapTarget target) const override {
+    // A float32 is scaled in float64, where the reciprocal is as good.
+    constexpr bool kDivides = std::is_same_v<T, double>;
+    double factors[MaxOutputsFor(8)];
+    Generate<double>(
+        factors, tile.outputs,
+        [total = Base::Values(states), eps = descriptor.eps](int64_t i)
+            HWY_ATTR {
+              const double norm =
+                  kTerm == Term::kSquare ? std::sqrt(total(i)) : total(i);
+              // With an eps of 0, a zero vector still stays zero.
+              const double divisor =
+                  std::max({norm, eps, std::numeric_limits<double>::min()});
+              return kDivides ? divisor : 1 / divisor;
+            });
+    MapElements<T>(tile, factors, factors, target,
+                   [](auto x, auto factor, auto) HWY_ATTR {
+                     return kDivides ? hn::Div(x, factor) : hn::Mul(x, factor);
+                   });
+  }
+};
+
+template <typename T>
+constexpr auto ProductKernel() {
+  if constexpr (kIsFloat<T>) {
+    using Element = std::conditional_t<sizeof(T) == 8, double, float>;
+    FoldKernel<Product<Element, double>,
+               RealResult<PlainTotal<double, std::multiplies<>>>>
+        kernel(kDTypeOf<T>, Outcome::kTotal);
+    kernel.neutral = sizeof(T) == 8 ? 0x3FF0000000000000 : 0x3F800000;  // 1.0
+    return kernel;
+  } else {
+    FoldKernel<Product<uint64_t, uint64_t>, IntegerResult<std::multiplies<>>>
+        kernel(kDTypeOf<T>, Outcome::kTotal);
+    kernel.neutral = 1;
+    return kernel;
+  }
+}
+
+template <typename T>
+const Kernel* ChooseForType(const KernelRequest& request) {
+  using Real = std::conditional_t<sizeof(T) == 8, double, float>;
+  static constexpr auto kProduct = ProductKernel<T>();
+  switch (request.op) {
+    case ReduceOp::kSum:
+      return kSumKernel<T, Term::kValue, Outcome::kTotal, !kIsFloat<T>>;
+    case ReduceOp::kSumSquare:
+      return kSumKernel<T, Term::kSquare, Outcome::kTotal, !kIsFloat<T>>;
+    case ReduceOp::kMean:
+      return kSumKernel<T, Term::kValue, Outcome::kMean>;
+    case ReduceOp::kL1Norm:
+      return kSumKernel<T, Term::kMagnitude, Outcome::kTotal>;
+    case ReduceOp::kL2Norm:
+      return kSumKernel<T, Term::kSquare, Outcome::kRoot>;
+    case ReduceOp::kNormalize:
+      if (request.p == 1)
+        return &kInstance<NormalizeKernel<Real, Term::kMagnitude>>;
+      return &kInstance<NormalizeKernel<Real, Term::kSquare>>;
+    case ReduceOp::kProd:
+      return std::is_same_v<T, bool> ? nullptr : &kProduct;  // That is `all`.
+    default:
+      return nullptr;
+  }
+}
+
+const Kernel* ChooseSumKernel(const KernelRequest& request) {
+  return VisitDType(request.dtype, [&](auto zero) {
+    return ChooseForType<decltype(zero)>(request);
+  });
+}
+
+}  // namespace
+}  // namespace axisfold::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace axisfold::internal {
+
+HWY_EXPORT(ChooseSumKernel);
+
+const Kernel* FindSumKernel(const KernelRequest& request) {
+  return AXISFOLD_DISPATCH(ChooseSumKernel)(request);
+}
+
+}  // namespace axisfold::internal
+#endif  // HWY_ONCE

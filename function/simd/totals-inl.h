@@ -1,0 +1,142 @@
+// The wide states of sums and products, and the results that come from them.
+// A kernel derives from one of these and adds Reduce.
+
+// Highway's guard: included once for each target.
+#if defined(AXISFOLD_FUNCTION_SIMD_TOTALS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef AXISFOLD_FUNCTION_SIMD_TOTALS_INL_H_
+#undef AXISFOLD_FUNCTION_SIMD_TOTALS_INL_H_
+#else
+#define AXISFOLD_FUNCTION_SIMD_TOTALS_INL_H_
+#endif
+
+#include <cmath>
+#include <functional>
+
+#include "function/simd/map-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace axisfold::internal::HWY_NAMESPACE {
+
+// Adds `term` to `high`, and returns exactly what the rounding lost.
+HWY_INLINE double AddWithError(double& high, double term) {
+  const double sum = high + term;
+  const double taken = sum - high;
+  const double error = (high - (sum - taken)) + (term - taken);
+  high = sum;
+  return error;
+}
+
+// After an infinity, the errors are NaN and mean nothing.
+HWY_INLINE double Corrected(double high, double low) {
+  return std::isnan(low) ? high : high + low;
+}
+
+// One field, merged by Combine.
+template <typename T, typename Combine = std::plus<>>
+class PlainTotal : public Kernel {
+ public:
+  using Total = T;
+
+  void Merge(States into, States from, int64_t outputs) const override {
+    T* HWY_RESTRICT totals = into.field<T>(0);
+    const T* HWY_RESTRICT more = from.field<T>(0);
+    for (int64_t i = 0; i < outputs; ++i)
+      totals[i] = Combine()(totals[i], more[i]);
+  }
+
+ protected:
+  static void Complete(States, int64_t) {}
+  static auto Values(States states) {
+    return [totals = states.field<T>(0)](int64_t i)
+               HWY_ATTR { return totals[i]; };
+  }
+};
+
+// A float64 sum and its rounding errors, for results that are float64 too.
+class CompensatedTotal : public Kernel {
+ public:
+  using Total = double;
+
+  constexpr CompensatedTotal() { fields = 2; }
+
+  void Merge(States into, States from, int64_t outputs) const override {
+    double* HWY_RESTRICT high = into.field<double>(0);
+    double* HWY_RESTRICT low = into.field<double>(1);
+    const double* HWY_RESTRICT more_high = from.field<double>(0);
+    const double* HWY_RESTRICT more_low = from.field<double>(1);
+    for (int64_t i = 0; i < outputs; ++i) {
+      low[i] += more_low[i] + AddWithError(high[i], more_high[i]);
+    }
+  }
+
+ protected:
+  // Makes whole states of ones whose field 0 is set.
+  static void Complete(States states, int64_t outputs) {
+    std::fill_n(states.field<double>(1), outputs, 0.0);
+  }
+  static auto Values(States states) {
+    return [high = states.field<double>(0), low = states.field<double>(1)](
+               int64_t i) HWY_ATTR { return Corrected(high[i], low[i]); };
+  }
+};
+
+enum class Outcome { kTotal, kMean, kRoot };
+
+// Integer results, exact modulo 2^64.
+template <typename Combine>
+class IntegerResult : public PlainTotal<uint64_t, Combine> {
+ public:
+  constexpr IntegerResult(DType dtype, Outcome) {
+    this->results[0] =
+        KindOf(dtype) == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
+  }
+
+  void Finish(States states, const Finishing& finishing) const override {
+    std::memcpy(finishing.results[0], states.field<uint64_t>(0),
+                finishing.outputs * sizeof(uint64_t));
+  }
+};
+
+template <typename State>
+class RealResult : public State {
+ public:
+  constexpr RealResult(DType, Outcome outcome) : outcome_(outcome) {
+    this->results[0] = DType::kFloat64;
+    this->finishes_float32 = true;
+  }
+
+  void Finish(States states, const Finishing& finishing) const override {
+    finishing.as_float32 ? FinishAs<float>(states, finishing)
+                         : FinishAs<double>(states, finishing);
+  }
+
+ private:
+  template <typename Out>
+  void FinishAs(States states, const Finishing& finishing) const {
+    const auto total = State::Values(states);
+    const auto write = [&](auto value) HWY_ATTR {
+      Generate<Out>(finishing.results[0], finishing.outputs, value);
+    };
+    const auto count = static_cast<double>(finishing.common_count);
+    if (outcome_ == Outcome::kTotal) {
+      write(total);
+    } else if (outcome_ == Outcome::kRoot) {
+      write([=](int64_t i) HWY_ATTR { return std::sqrt(total(i)); });
+    } else if (const int64_t* counts = finishing.counts) {
+      write([=](int64_t i) HWY_ATTR { return total(i) / counts[i]; });
+    } else if constexpr (std::is_same_v<Out, float>) {
+      // The reciprocal's rounding vanishes in float32's.
+      write([=, scale = 1 / count](int64_t i)
+                HWY_ATTR { return total(i) * scale; });
+    } else {
+      write([=](int64_t i) HWY_ATTR { return total(i) / count; });
+    }
+  }
+
+  Outcome outcome_;
+};
+
+}  // namespace axisfold::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // AXISFOLD_FUNCTION_SIMD_TOTALS_INL_H_

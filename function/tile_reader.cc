@@ -1,0 +1,120 @@
+#include "function/tile_reader.h"
+
+#include <cstring>
+
+#include "function/quantization.h"
+#include "function/simd/convert.h"
+#include "function/simd/mask.h"
+
+namespace axisfold::internal {
+namespace {
+
+// Lines this long are converted where they lie, saving a copy.
+constexpr int64_t kMinConvertedLine = 64;
+
+}  // namespace
+
+Box TileBox(const Program& program, const Piece& block, const Piece& part,
+            int64_t Offsets::*operand, int64_t scale, int64_t size,
+            int64_t pitch) {
+  const Spaces& spaces = program.spaces;
+  Box box;
+  if (program.layout == Layout::kRows) {
+    box.Add(spaces.reduced, part, operand, scale, size);
+    box.Add(spaces.kept, block, operand, scale, size * pitch);
+  } else {
+    box.Add(spaces.kept, block, operand, scale, size);
+    box.Add(spaces.reduced, part, operand, scale, size * pitch);
+  }
+  return box;
+}
+
+Tile TileReader::Pack(const Piece& block, const Piece& part) {
+  const DType dtype = program_.tile_dtype;
+  const int64_t count = block.size * part.size;
+  std::byte* values = scratch_.values.data();
+  Tile tile{values, LineWidth(program_, block, part) * SizeOf(dtype),
+            block.size, part.size, program_.layout};
+  // An empty extent is read as one element that is left out.
+  const bool empty = program_.signature.extent == 0;
+  if (!empty) PackValues(block, part);
+  if (!program_.masked) return tile;
+
+  uint8_t* keep = scratch_.keep + kMaxLanes;
+  tile.keep = keep;
+  if (empty || program_.where == nullptr) {
+    std::memset(keep, empty ? 0 : 1, count);
+  } else {
+    PackMask(block, part, keep);
+  }
+  if (program_.descriptor->skip_nan && !empty) {
+    LeaveOutNans(dtype, values, count, keep);
+  }
+  if (program_.kernel != nullptr) {
+    FillLeftOut(tile, SizeOf(dtype), program_.kernel->neutral);
+  }
+  return tile;
+}
+
+void TileReader::PackValues(const Piece& block, const Piece& part) {
+  const DType from = program_.x->dtype;
+  const DType to = program_.tile_dtype;
+  const int64_t count = block.size * part.size;
+  const std::byte* source =
+      addresses_.x + program_.spaces.origin.x + block.offset.x + part.offset.x;
+  const std::byte* source_end = addresses_.x + program_.x_bytes.end;
+  std::byte* values = scratch_.values.data();
+  const auto box_of = [&](DType dtype) {
+    return TileBox(program_, block, part, &Offsets::x, 1, SizeOf(dtype),
+                   LineWidth(program_, block, part));
+  };
+
+  const Box box = box_of(to);
+  if (from == to) {
+    box.Copy(SizeOf(to), source, source_end, values);
+  } else if (box.rank() > 0 && box.loop(0).source_stride == SizeOf(from) &&
+             box.loop(0).extent >= kMinConvertedLine) {
+    box.ConvertLines(FindConverter(from, to), source, values);
+  } else {
+    std::byte* staged = scratch_.staging.data();
+    box_of(from).Copy(SizeOf(from), source, source_end, staged);
+    FindConverter(from, to)(staged, values, count);
+  }
+  if (program_.dequantizes_tiles) {
+    DequantizeElements(*program_.descriptor, reinterpret_cast<double*>(values),
+                       count);
+  }
+}
+
+void TileReader::PackMask(const Piece& block, const Piece& part,
+                          uint8_t* keep) {
+  const DType dtype = program_.where->dtype;
+  const std::byte* source = addresses_.where + program_.spaces.origin.where +
+                            block.offset.where + part.offset.where;
+  const std::byte* source_end = addresses_.where + program_.where_bytes.end;
+  auto* target = reinterpret_cast<std::byte*>(keep);
+  const Box box = TileBox(program_, block, part, &Offsets::where, 1, 1,
+                          LineWidth(program_, block, part));
+  if (SizeOf(dtype) == 1) return box.Copy(1, source, source_end, target);
+
+  // Wide flags are narrowed before they are broadcast.
+  Box gather;
+  Box broadcast;
+  int64_t distinct = 1;
+  for (int i = 0; i < box.rank(); ++i) {
+    const Loop& loop = box.loop(i);
+    const bool repeats = loop.source_stride == 0;
+    broadcast.Add({loop.extent, repeats ? 0 : distinct, loop.target_stride});
+    if (repeats) continue;
+    gather.Add({loop.extent, loop.source_stride, distinct * SizeOf(dtype)});
+    distinct *= loop.extent;
+  }
+  std::byte* staged = scratch_.staging.data();
+  gather.Copy(SizeOf(dtype), source, source_end, staged);
+  FindConverter(dtype, DType::kBool)(staged, target, distinct);
+  if (distinct == block.size * part.size) return;
+  std::memcpy(staged, target, distinct);
+  broadcast.Copy(1, staged, scratch_.staging.end(), target);
+}
+
+}  // namespace axisfold::internal

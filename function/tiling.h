@@ -1,0 +1,23 @@
+// Decides how a program's spaces are cut into tiles: in which layout, in place
+// or packed, and how large. Only speed is at stake here, within the limits that
+// the kernel and the scratch memory set.
+
+#ifndef AXISFOLD_FUNCTION_TILING_H_
+#define AXISFOLD_FUNCTION_TILING_H_
+
+#include "function/program.h"
+
+namespace axisfold::internal {
+
+void PlanKernelTiles(Program* program);
+
+// For topk and select_above: rows, few enough elements to rank in cache.
+inline constexpr int64_t kMaxRankingElements = 2048;
+void PlanRankingTiles(Program* program);
+
+// Sets the pitch and size of the states of `outputs` results.
+void SizeStates(int64_t outputs, Program* program);
+
+}  // namespace axisfold::internal
+
+#endif  // AXISFOLD_FUNCTION_TILING_H_

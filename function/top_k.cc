@@ -1,0 +1,265 @@
+#include "function/top_k.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "axisfold/cast.h"
+#include "function/driver.h"
+#include "function/shortlist.h"
+#include "function/simd/convert.h"
+#include "function/tile_reader.h"
+
+namespace axisfold::internal {
+namespace {
+
+// Each task has a list in the workspace.
+constexpr int64_t kMaxTasks = 32;
+constexpr int64_t kMinElementsPerSplit = 64 << 10;
+
+int64_t ListCapacity(const Program& program) {
+  return Shortlist<int64_t>::Capacity(program.descriptor->k,
+                                      program.signature.extent);
+}
+
+// How many tasks share each row, when rows are few and far longer than k.
+int64_t SplitsPerRow(const Program& program) {
+  const int64_t least =
+      std::max(kMinElementsPerSplit, 64 * program.descriptor->k);
+  return std::max<int64_t>(std::min(kMaxTasks / program.spaces.kept.size(),
+                                    program.signature.extent / least),
+                           1);
+}
+
+int64_t NumTasks(const Program& program) {
+  return std::min(program.spaces.kept.num_pieces() * SplitsPerRow(program),
+                  kMaxTasks);
+}
+
+// Writes a row's winners. Values are read from the input again, since a key
+// keeps neither a zero's sign nor a NaN's payload.
+class RowWriter {
+ public:
+  RowWriter(const Program& program, const Addresses& addresses)
+      : program_(program), addresses_(addresses), rows_(program.spaces.kept) {
+    rows_.Cut(1);
+    const DType dtype = program.signature.results.dtypes[0];
+    if (dtype != program.x->dtype)
+      convert_ = FindConverter(program.x->dtype, dtype);
+  }
+
+  void Write(int64_t row, const Candidate* winners, int64_t count) const {
+    switch (SizeOf(program_.x->dtype)) {
+      case 1:
+        return WriteAs<uint8_t>(row, winners, count);
+      case 2:
+        return WriteAs<uint16_t>(row, winners, count);
+      case 4:
+        return WriteAs<uint32_t>(row, winners, count);
+      default:
+        return WriteAs<uint64_t>(row, winners, count);
+    }
+  }
+
+ private:
+  template <typename Bits>
+  void WriteAs(int64_t row, const Candidate* winners, int64_t count) const {
+    Offsets start = program_.spaces.origin;
+    start.Add(rows_.piece(row).offset, 1);
+    const Offsets step = program_.spaces.reduced.run(0).stride;
+    const DType value_type = program_.signature.results.dtypes[0];
+    const DType index_type = program_.signature.results.dtypes[1];
+    const bool is_bool = program_.x->dtype == DType::kBool;
+    const auto [x, where, results] = addresses_;
+    for (int64_t i = 0, k = program_.descriptor->k; i < k; ++i) {
+      const int64_t index = i < count ? winners[i].index : -1;
+      Bits value = index < 0 ? Missing<Bits>()
+                             : ReadElement<Bits>(x + start.x + index * step.x);
+      if (sizeof(Bits) == 1 && is_bool) value = value != 0;
+      const int64_t at = start.out + i * step.out;
+      if (convert_ == nullptr) {
+        WriteElement(value, results[0], at);
+      } else {
+        convert_(&value, results[0] + at * SizeOf(value_type), 1);
+      }
+      if (index_type == DType::kInt64) {
+        WriteElement(index, results[1], at);
+      } else if (index_type == DType::kInt32) {
+        WriteElement(static_cast<int32_t>(index), results[1], at);
+      } else {
+        WriteElement(static_cast<uint8_t>(index), results[1], at);
+      }
+    }
+  }
+
+  // The value where too few elements are left: what max or min gives for none.
+  template <typename Bits>
+  __attribute__((cold)) Bits Missing() const {
+    constexpr double kInfinity = std::numeric_limits<double>::infinity();
+    double missing = program_.descriptor->largest ? -kInfinity : kInfinity;
+    const DType dtype = program_.x->dtype;
+    if (IsFloat(dtype)) missing = std::numeric_limits<double>::quiet_NaN();
+    if (dtype == DType::kBool) missing = std::max(missing, 0.0);
+    Bits bits;
+    FindConverter(DType::kFloat64, dtype)(&missing, &bits, 1);
+    return bits;
+  }
+
+  const Program& program_;
+  const Addresses& addresses_;
+  Space rows_;
+  Converter convert_ = nullptr;
+};
+
+// One task's search.
+template <typename Key>
+class Searcher {
+ public:
+  Searcher(const Program& program, const Addresses& addresses, Candidate* list)
+      : program_(program),
+        reader_(program, addresses, &scratch_),
+        ranking_(FindRanking<Key>(program.x->dtype)),
+        k_(program.descriptor->k),
+        list_(list) {}
+
+  void SearchBlock(const Piece& block, const RowWriter& writer) {
+    const Space& reduced = program_.spaces.reduced;
+    if (reduced.num_pieces() > 1) {
+      return writer.Write(block.first, list_,
+                          SearchParts(block, {reduced.num_pieces(), 1, 0}));
+    }
+    const Tile tile = ReadKeys(block, reduced.piece(0));
+    for (int64_t row = 0; row < tile.outputs; ++row) {
+      const int64_t first = row * tile.length;
+      const uint8_t* keep = tile.keep ? tile.keep + first : nullptr;
+      writer.Write(block.first + row, list_,
+                   SearchRow(keys_ + first, keep, tile.length));
+    }
+  }
+
+  // For a block of one row. Returns the length of the sorted list.
+  int64_t SearchParts(const Piece& block, const Share& parts) {
+    const Space& reduced = program_.spaces.reduced;
+    Shortlist<Key> list(ranking_, k_, list_);
+    // Ascending data would otherwise replace the whole list in every tile.
+    for (int64_t i = std::max(parts.end - 2, parts.begin + 2); i < parts.end;
+         ++i) {
+      list.Preview(keys_, ReadKeys(block, reduced.piece(i)).length);
+    }
+    for (int64_t i = parts.begin; i < parts.end && list.Prune(); ++i) {
+      const Piece part = reduced.piece(i);
+      const Tile tile = ReadKeys(block, part);
+      list.Add(keys_, tile.keep, tile.length, part.first);
+    }
+    return list.Sort();
+  }
+
+ private:
+  Tile ReadKeys(const Piece& block, const Piece& part) {
+    const Tile tile = reader_.Read(block, part);
+    const bool reversed = !program_.descriptor->largest;
+    const int64_t count = tile.outputs * tile.length;
+    const bool dense = tile.stride == tile.length * SizeOf(program_.x->dtype);
+    for (int64_t row = 0; row < (dense ? 1 : tile.outputs); ++row) {
+      ranking_.make_keys(tile.line(row), dense ? count : tile.length, reversed,
+                         keys_ + row * tile.length);
+    }
+    for (int64_t i = 0; tile.keep != nullptr && i < count; ++i) {
+      keys_[i] = tile.keep[i] != 0 ? keys_[i] : Shortlist<Key>::kBottom;
+    }
+    return tile;
+  }
+
+  int64_t SearchRow(const Key* keys, const uint8_t* keep, int64_t length) {
+    if (keep == nullptr && length <= kMaxCountedList) {
+      Key ranks[kMaxCountedList + kMaxLanes];
+      ranking_.count_ranks(keys, length, ranks);
+      for (int64_t i = 0; i < length; ++i) list_[ranks[i]].index = i;
+      return k_;
+    }
+    Shortlist<Key> list(ranking_, k_, list_);
+    list.Add(keys, keep, length, 0);
+    return list.Sort();
+  }
+
+  const Program& program_;
+  TileScratch scratch_;
+  TileReader reader_;
+  const Ranking<Key> ranking_;
+  const int64_t k_;
+  Candidate* const list_;
+  alignas(64) Key keys_[kMaxRankingElements + kMaxLanes];
+};
+
+// Each task ranks a part of a row. The parts' lists are then joined.
+template <typename Key>
+void SearchSplitRows(const Program& program, const Addresses& addresses,
+                     Candidate* lists, Executor* executor) {
+  const Spaces& spaces = program.spaces;
+  const int64_t splits = SplitsPerRow(program);
+  const int64_t capacity = ListCapacity(program);
+  int64_t lengths[kMaxTasks];
+  executor->ParallelFor(
+      NumTasks(program), Task::Of([&](int64_t task) {
+        lengths[task] =
+            Searcher<Key>(program, addresses, lists + task * capacity)
+                .SearchParts(
+                    spaces.kept.piece(task / splits),
+                    {spaces.reduced.num_pieces(), splits, task % splits});
+      }));
+  const RowWriter writer(program, addresses);
+  for (int64_t row = 0; row < spaces.kept.size(); ++row) {
+    Candidate* joined = lists + row * splits * capacity;
+    Candidate* end = joined + lengths[row * splits];
+    for (int64_t task = row * splits + 1; task < (row + 1) * splits; ++task) {
+      end = std::copy_n(lists + task * capacity, lengths[task], end);
+    }
+    const int64_t count = std::min(end - joined, program.descriptor->k);
+    std::partial_sort(joined, joined + count, end);
+    writer.Write(row, joined, count);
+  }
+}
+
+template <typename Key>
+Status Search(const Program& program, const Addresses& addresses,
+              const RunContext& context) {
+  const bool shared =
+      IsWorthSharing(program, context.executor, NumTasks(program));
+  const int64_t tasks = shared ? NumTasks(program) : 1;
+  const int64_t capacity = ListCapacity(program);
+  Workspace& workspace = WorkspaceOf(context);
+  AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(TopKWorkspaceBytes(program) /
+                                             NumTasks(program) * tasks));
+  auto* lists = reinterpret_cast<Candidate*>(workspace.data());
+  if (shared && SplitsPerRow(program) > 1) {
+    SearchSplitRows<Key>(program, addresses, lists, context.executor);
+    return {};
+  }
+  const RowWriter writer(program, addresses);
+  const auto search = [&](int64_t task) {
+    Searcher<Key> searcher(program, addresses, lists + task * capacity);
+    const Share blocks(program.spaces.kept.num_pieces(), tasks, task);
+    for (int64_t i = blocks.begin; i < blocks.end; ++i) {
+      searcher.SearchBlock(program.spaces.kept.piece(i), writer);
+    }
+  };
+  shared ? context.executor->ParallelFor(tasks, Task::Of(search)) : search(0);
+  return {};
+}
+
+}  // namespace
+
+int64_t TopKWorkspaceBytes(const Program& program) {
+  // No allocation of this size succeeds, and the product cannot overflow.
+  const int64_t capacity = std::min(ListCapacity(program), int64_t{1} << 52);
+  return NumTasks(program) * capacity * int64_t{sizeof(Candidate)};
+}
+
+Status RunTopK(const Program& program, const Addresses& addresses,
+               const RunContext& context) {
+  return SizeOf(program.x->dtype) == 8
+             ? Search<int64_t>(program, addresses, context)
+             : Search<int32_t>(program, addresses, context);
+}
+
+}  // namespace axisfold::internal
