@@ -1,6 +1,9 @@
 target_sources(axisfold PRIVATE
   buffer.cc
+  file.cc
   geometry.cc
+  npy_file.cc
+  npy_header.cc
   status.cc
   tensor.cc
   tensor_spec.cc
