@@ -31,3 +31,4 @@ target_include_directories(axisfold PUBLIC
 target_link_libraries(axisfold PRIVATE hwy::hwy)
 
 add_subdirectory(eigen)
+add_subdirectory(inspect)
