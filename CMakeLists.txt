@@ -37,6 +37,10 @@ else()
   message(STATUS "DLPack (libdlpack-dev) is not installed: leaving out the C interface")
 endif()
 
+if(AXISFOLD_BUILD_TOOLS)
+  add_subdirectory(tools/reduce_tool)
+endif()
+
 if(AXISFOLD_BUILD_PYTHON)
   add_subdirectory(bindings/python)
 endif()

@@ -25,6 +25,7 @@ target_link_libraries(axisfold_test_support PUBLIC axisfold GTest::gtest)
 
 axisfold_add_test(sdk_test
   sdk/cast_test.cc
+  sdk/npy_test.cc
   sdk/tensor_test.cc
   sdk/thread_pool_test.cc)
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/function/reduce.cc)
@@ -32,6 +33,7 @@ if(NOT EXISTS ${PROJECT_SOURCE_DIR}/function/reduce.cc)
 endif()
 axisfold_add_test(function_test
   function/accumulator_test.cc
+  function/inspect_test.cc
   function/known_answers_test.cc
   function/named_functions_test.cc
   function/threads_test.cc
@@ -40,3 +42,7 @@ axisfold_add_test(reference_test function/reference_test.cc)
 axisfold_add_test(allocation_test function/allocation_test.cc)
 axisfold_add_test(functors_test function/functors_test.cc)
 target_link_libraries(functors_test PRIVATE Eigen3::Eigen)
+
+if(TARGET reduce_tool)
+  add_subdirectory(tools)
+endif()

@@ -1,0 +1,124 @@
+"""Failures of the system: a clear error or the right result, and nothing lost."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+COPY = ["max", "x.npy", "--axes=()"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+
+
+@pytest.mark.parametrize("name", ["out.npy", "out.npz", "out.png", "out.json"])
+def test_a_full_disk_leaves_the_old_file(tool, rng, name):
+    np.save("x.npy", rng.random((200, 200)))
+    Path(name).write_text("old")
+    full = {resource.RLIMIT_FSIZE: 10_000}
+    line = tool.error(*COPY, f"--output={name}", limits=full)
+    assert line.endswith(f"cannot write {name}: File too large")
+    assert Path(name).read_text() == "old"
+    assert sorted(os.listdir()) == [name, "x.npy"]
+
+
+def test_a_full_device(tool, x):
+    assert "No space left" in tool.error(*COPY, "--output=/dev/full")
+    with open("/dev/full", "wb") as full:
+        assert "No space left" in tool.error("stats", "x.npy", stdout=full)
+
+
+def test_a_full_or_missing_temporary_folder(tool):
+    raw = ["sum", "-", "--dtype=int8"]
+    data = bytes(20 << 20)
+    assert "TMPDIR" in tool.error(*raw, input=data, limits={resource.RLIMIT_FSIZE: 9})
+    assert "nowhere" in tool.error(*raw, input=data, env={"TMPDIR": "nowhere"})
+
+
+def test_a_kill_during_the_write(tool, rng):
+    np.save("x.npy", rng.random(4 << 20))
+    Path("out.json").write_text("old")
+    with tool.start(*COPY, "--output=out.json") as process:
+        wait_until(
+            lambda: "wchar: 0\n" not in Path(f"/proc/{process.pid}/io").read_text()
+        )
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    assert Path("out.json").read_text() == "old"
+    assert sorted(os.listdir()) == ["out.json", "x.npy"]
+
+
+@pytest.mark.parametrize("output", ["x.npy", "./x.npy", "soft.npy", "hard.npy"])
+def test_the_output_may_not_be_the_input(tool, x, output):
+    os.symlink("x.npy", "soft.npy")
+    os.link("x.npy", "hard.npy")
+    assert "overwrite" in tool.error("sum", "x.npy", f"--output={output}", code=2)
+    assert np.array_equal(np.load("x.npy"), x)
+
+
+def test_replacing_keeps_links_and_permissions(tool, x):
+    Path("private.npy").touch(0o600)
+    os.symlink("private.npy", "link.npy")
+    tool.bytes("max", "x.npy", "--output=link.npy")
+    assert np.load("private.npy") == x.max()
+    assert Path("link.npy").is_symlink()
+    assert Path("private.npy").stat().st_mode & 0o777 == 0o600
+
+
+def test_outputs_that_cannot_be_made(tool, x):
+    assert "No such file" in tool.error(*COPY, "--output=missing/out.npy")
+    assert "directory" in tool.error(*COPY, "--output=.")
+
+
+@pytest.mark.parametrize("lost", [8, 7 << 20], ids=["in the last page", "most"])
+def test_an_input_that_shrinks(tool, lost):
+    np.save("x.npy", np.ones(1 << 20))
+    contents = Path("x.npy").read_bytes()
+    # The tool maps A, and then waits for B.
+    os.mkfifo("b")
+    with tool.start("compare", "x.npy", "b", "--output=out.txt") as process:
+        with open("b", "wb") as pipe:
+            os.truncate("x.npy", len(contents) - lost)
+            pipe.write(contents)
+        _, error = process.communicate()
+    assert process.returncode == 2
+    (line,) = error.decode().splitlines()
+    assert "x.npy: the file shrank" in line
+    assert not Path("out.txt").exists()
+
+
+def test_a_closed_pipe_ends_it_quietly(tool):
+    np.save("x.npy", np.ones(1 << 20))
+    with tool.start(*COPY, "--format=csv", restore_signals=False) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == -signal.SIGPIPE
+
+
+def test_progress_shows_on_a_terminal_after_a_second(tool):
+    chunk = bytes(2 << 20)
+    raw = ["sum", "-", "--dtype=int8"]
+    screen, terminal = pty.openpty()
+    with (
+        tool.start(*raw, stdin=subprocess.PIPE, stderr=terminal) as shown,
+        tool.start(*raw, stdin=subprocess.PIPE) as silent,
+    ):
+        shown.stdin.write(chunk)
+        silent.stdin.write(chunk)
+        time.sleep(1.05)
+        assert shown.communicate(chunk)[0].endswith(b"\n0\n")
+        assert silent.communicate(chunk)[1] == b""
+    drawn = os.read(screen, 1 << 16)
+    os.close(screen)
+    os.close(terminal)
+    assert drawn.startswith(b"\rreading")
+    assert drawn.endswith(b"\r\x1b[K")

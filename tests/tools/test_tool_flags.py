@@ -1,0 +1,116 @@
+"""The command line, as people type it."""
+
+import re
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["max", "x.npy", "--axes=0,2", "--keep_dims"],
+        ["--keep-dims", "--axes", "0,-1", "MAX", "x.npy"],
+        ["Max", "--axis=(0, 2)", "--keepdims", "x.npy"],
+        ["max", "--axes", "-1,0", "--keepdims", "True", "x.npy"],
+        ["max", "-axes=[2, 0,]", "--keepdim=1", "x.npy"],
+    ],
+    ids=" ".join,
+)
+def test_spellings(tool, x, words):
+    assert_array_equal(tool.array(*words), x.max((0, 2), keepdims=True), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "axis"), [("-1", -1), ("(1,)", 1), ("None", None), ("()", ())]
+)
+def test_axes(tool, x, text, axis):
+    got = tool.array("min", "x.npy", "--axes", text)
+    assert_array_equal(got, x.min(axis), strict=True)
+
+
+def test_op_names_ignore_case_and_separators(tool, x):
+    assert tool.text("Log-Sum-Exp", "x.npy") == tool.text("logsumexp", "x.npy")
+
+
+def test_double_dash_ends_the_flags(tool):
+    np.save("-x.npy", [1, 2])
+    assert tool.text("sum", "--", "-x.npy").endswith("\n3\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", "--help"),
+        ("sum", "needs a file"),
+        ("maen x.npy", "did you mean 'mean'?"),
+        ("argmx x.npy", "did you mean 'argmax'?"),
+        ("reduce_sum x.npy", "did you mean 'sum'?"),
+        ("stat x.npy", "did you mean 'stats'?"),
+        ("x.npy", "unknown op"),
+        ("sum x.npy --axs=1", "did you mean '--axes'?"),
+        ("sum x.npy --logtostderr", "unknown flag"),
+        ("sum x.npy --flagfile=x.npy", "unknown flag"),
+        ("sum x.npy --axes", "needs a value"),
+        ("sum x.npy --output --axes=0", "needs a value"),
+        ("sum x.npy --output=", "needs a path"),
+        ("sum x.npy --axes=0,,1", "--axes"),
+        ("sum x.npy --axes=1.5", "'1.5'"),
+        ("sum x.npy --axes=99999999999999999999", "64-bit"),
+        ("sum x.npy --axis=0 --axis=1", "twice"),
+        ("sum x.npy --keep_dims=maybe", "true or false"),
+        ("sum x.npy --threads=two", "an integer"),
+        ("sum x.npy --threads=-1", "--threads"),
+        ("sum x.npy --out_dtype=float", "float32"),
+        ("sum x.npy --backend=cuda", "eigen"),
+        ("sum x.npy --format=xml", "json"),
+        ("sum x.npy --format=csv --output=y.npy", "contradicts"),
+        ("sum x.npy --slice=::0", "zero"),
+        ("sum x.npy --slice=...,...", "only one"),
+        ("sum x.npy --slice=1:2:3:4", "start:stop:step"),
+        ("sum x.npy --shape=3", "--dtype"),
+        ("sum x.npy --dtype=int8 --shape=-1,-1", "one -1"),
+        ("sum x.npy --zero_point=3", "--scale"),
+        ("sum x.npy --scale=0", "scale"),
+        ("sum x.npy --k=3", "does not apply to sum"),
+        ("sum x.npy x.npy", "--combine"),
+        ("sum --combine - -", "only once"),
+        ("argmax --combine x.npy x.npy", "does not apply to argmax"),
+        ("argmax x.npy --index_dtype=float32", "float32"),
+        ("topk x.npy", "--k"),
+        ("topk x.npy --k=-1", "-1"),
+        ("select_above x.npy", "--threshold"),
+        ("normalize x.npy --p=3", "1 or 2"),
+        ("min_max x.npy --output=y.npy", ".npz"),
+        ("stats x.npy --axes=0", "does not apply to stats"),
+        ("stats x.npy --bins=0", "--bins"),
+        ("stats x.npy --output=y.png", "text, JSON or CSV"),
+        ("compare x.npy", "two files"),
+        ("compare x.npy x.npy --atol=nan", "--atol"),
+    ],
+)
+def test_usage_errors(tool, x, line, cause):
+    assert cause in tool.error(*line.split(), code=2)
+
+
+def test_flags_without_effect_on_the_file_are_refused(tool, x):
+    assert "--out_dtype" in tool.error("sum", "x.npy", "--dtype=float64")
+    assert "unnamed" in tool.error("sum", "x.npy", "--name=x")
+
+
+@pytest.mark.parametrize("words", [["--help"], ["-h"], ["help"], ["sum", "--help"]])
+def test_help_shows_our_ops_and_flags_only(tool, words):
+    text = tool.text(*words)
+    assert all(word in text for word in ["select_above", "--keep_dims", "Examples"])
+    assert not re.search("logtostderr|flagfile|helpfull", text)
+
+
+def test_version(tool):
+    assert re.match(r"reduce_tool \d+\.\d+\.\d+", tool.text("--version"))
+
+
+def test_verbose_logs_to_stderr_only(tool, x):
+    done = tool.run("sum", "x.npy", "--verbose")
+    assert done.stdout == tool.bytes("sum", "x.npy")
+    assert b"x.npy: float32, shape (3, 4, 5)" in done.stderr

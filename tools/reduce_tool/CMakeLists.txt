@@ -1,0 +1,49 @@
+find_package(gflags REQUIRED)
+find_package(glog REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
+# Debian's CMake package for libzip fails unless its programs are installed too.
+find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(LIBZIP_LIBRARY zip REQUIRED)
+
+add_executable(reduce_tool
+  commands/compare.cc
+  commands/help.cc
+  commands/op.cc
+  commands/stats.cc
+  flags.cc
+  input/formats.cc
+  input/input_file.cc
+  input/mapping.cc
+  input/npz.cc
+  input/safetensors.cc
+  input/tensor_file.cc
+  main.cc
+  notation.cc
+  output/destination.cc
+  output/report.cc
+  output/results_numpy.cc
+  output/results_png.cc
+  output/results_text.cc
+  output/text.cc
+  output/values.cc
+  progress.cc
+  request.cc
+  spelling.cc
+  zip_stream.cc
+  # Private to the library, so a shared one does not export it.
+  ${PROJECT_SOURCE_DIR}/sdk/file.cc)
+axisfold_target_defaults(reduce_tool)
+set_target_properties(reduce_tool PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_source_files_properties(commands/help.cc PROPERTIES
+  COMPILE_DEFINITIONS AXISFOLD_VERSION="${PROJECT_VERSION}")
+target_include_directories(reduce_tool SYSTEM PRIVATE ${LIBZIP_INCLUDE_DIR})
+target_link_libraries(reduce_tool PRIVATE
+  axisfold gflags glog::glog nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB
+  ${LIBZIP_LIBRARY})
+
+if(AXISFOLD_INSTALL)
+  install(TARGETS reduce_tool)
+endif()

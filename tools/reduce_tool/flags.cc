@@ -1,0 +1,244 @@
+#include "tools/reduce_tool/flags.h"
+
+#include <deque>
+
+#include "axisfold/inspect.h"
+#include "axisfold/reduce_descriptor.h"
+#include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/output/text.h"
+#include "tools/reduce_tool/spelling.h"
+
+DEFINE_string(name, "",
+              "a member of an archive, or a pattern such as '*.bias'");
+DEFINE_string(slice, "", "take part of each tensor first, as in ':,4:,::2'");
+DEFINE_string(dtype, "", "the element type of a raw dump");
+DEFINE_string(shape, "-1", "the shape of a raw dump; one extent may be -1");
+DEFINE_string(output, "-", "write .npy, .npz, .png, .json, .csv or .txt");
+DEFINE_string(format, "text", "text, json, csv, npy, npz or png");
+DEFINE_int32(threads, 0, "how many threads (default: one for each core)");
+DEFINE_bool(verbose, false, "log what is read, and how long the steps take");
+DEFINE_string(axes, "", "such as 0,-1 (default: all, or -1 if the axis stays)");
+DEFINE_bool(keep_dims, false, "keep the reduced axes, with extent 1");
+DEFINE_string(out_dtype, "", "the result's type, if not the op's own");
+DEFINE_string(index_dtype, "int64", "int64 (the default), int32 or uint8");
+DEFINE_string(where, "", "leave out the elements where this mask is zero");
+DEFINE_string(where_name, "", "the mask's name, if it is in an archive");
+DEFINE_bool(skip_nan, false, "leave out NaN");
+DEFINE_bool(combine, false, "reduce all the files as one data set");
+DEFINE_string(backend, "auto", "auto, eigen or simd");
+DEFINE_double(ddof, 0, "divide by n - ddof (default: 0)");
+DEFINE_int32(p, axisfold::ReduceDescriptor().p,
+             "the norm, 1 or 2 (default: 2)");
+DEFINE_double(eps, axisfold::ReduceDescriptor().eps,
+              "the least divisor (default: 1e-12)");
+DEFINE_int64(k, 1, "how many to take");
+DEFINE_bool(smallest, false, "take the smallest, not the largest");
+DEFINE_double(threshold, 0, "what an element must exceed");
+DEFINE_double(scale, 1, "int8 or uint8 q stands for (q - zero_point) * scale");
+DEFINE_int32(zero_point, 0, "the input's zero point");
+DEFINE_double(out_scale, 1, "requantise the result with this scale");
+DEFINE_int32(out_zero_point, 0, "and this zero point");
+DEFINE_bool(histogram, false, "also draw the distribution");
+DEFINE_int32(bins, 20, "how many bins the histogram has (default: 20)");
+DEFINE_double(atol, axisfold::Tolerance().atol,
+              "absolute tolerance (default: 1e-8)");
+DEFINE_double(rtol, axisfold::Tolerance().rtol,
+              "tolerance relative to B, for floats (default: 1e-5)");
+
+namespace axisfold::tool {
+namespace {
+
+bool Any(const Command& /*command*/) { return true; }
+
+template <Command::Kind kKind>
+bool Is(const Command& command) {
+  return command.kind == kKind;
+}
+
+template <OpTrait kTrait>
+bool OpWith(const Command& command) {
+  return command.op != nullptr && command.op->has(kTrait);
+}
+
+template <OpForm... kForms>
+bool OpOfForm(const Command& command) {
+  return command.op != nullptr && ((command.op->form == kForms) || ...);
+}
+
+bool OpWithIndex(const Command& command) {
+  return command.op != nullptr && command.op->has_index();
+}
+
+// NumPy's and PyTorch's words, and short forms.
+std::string WithoutAlias(const std::string& typed) {
+  constexpr std::pair<const char*, const char*> kAliases[] = {
+      {"axis", "axes"},          {"dim", "axes"},
+      {"keepdim", "keep_dims"},  {"indextype", "index_dtype"},
+      {"largest", "nosmallest"}, {"o", "output"},
+      {"out", "output"},         {"v", "verbose"}};
+  for (const auto& [alias, name] : kAliases) {
+    if (Canonical(typed) == alias) return name;
+  }
+  return typed;
+}
+
+struct TypedFlag {
+  const FlagInfo* info;
+  bool negated;
+};
+
+StatusOr<TypedFlag> FindFlag(const std::string& typed) {
+  const std::string name = WithoutAlias(typed);
+  std::vector<std::string> names;
+  for (const FlagInfo& flag : AllFlags()) {
+    if (flag.placeholder == nullptr &&
+        Canonical(name) == "no" + Canonical(flag.name)) {
+      return TypedFlag{&flag, true};
+    }
+    names.push_back(std::string("--") + flag.name);
+  }
+  AXISFOLD_ASSIGN_OR_RETURN(const size_t index, Choose("flag", name, names));
+  return TypedFlag{&AllFlags()[index], false};
+}
+
+bool IsTruthValue(const std::string& word) {
+  return Canonical(word) == "true" || Canonical(word) == "false";
+}
+
+Status SetFlag(const TypedFlag& flag, const std::string& value) {
+  const char* name = flag.info->name;
+  const auto before = gflags::GetCommandLineFlagInfoOrDie(name);
+  if (gflags::SetCommandLineOption(name, value.c_str()).empty()) {
+    const char* expected = before.type == "bool"     ? "true or false"
+                           : before.type == "double" ? "a number"
+                                                     : "an integer";
+    return InvalidArgument("--", name, " takes ", expected, ", not '", value,
+                           "'");
+  }
+  std::string now;
+  gflags::GetCommandLineOption(name, &now);
+  if (flag.negated) {
+    now = now == "true" ? "false" : "true";
+    gflags::SetCommandLineOption(name, now.c_str());
+  }
+  if (before.is_default || now == before.current_value) return {};
+  return InvalidArgument("--", name, " is given twice, as '",
+                         before.current_value, "' and '", now, "'");
+}
+
+// Takes the value from `rest` if `word` does not hold it.
+Status TakeFlag(const std::string& word, std::deque<std::string>& rest) {
+  const size_t equals = word.find('=');
+  AXISFOLD_ASSIGN_OR_RETURN(const TypedFlag flag,
+                            FindFlag(word.substr(0, equals)));
+  if (equals != std::string::npos)
+    return SetFlag(flag, word.substr(equals + 1));
+  if (flag.info->placeholder == nullptr) {
+    if (rest.empty() || !IsTruthValue(rest[0])) return SetFlag(flag, "true");
+  } else if (rest.empty() || StartsWith(rest[0], "--")) {
+    return InvalidArgument("--", flag.info->name, " needs a value");
+  }
+  const std::string value = rest[0];
+  rest.pop_front();
+  return SetFlag(flag, value);
+}
+
+StatusOr<Command> FindCommand(const std::string& typed) {
+  const std::vector<Command> commands = AllCommands();
+  std::vector<std::string> names;
+  names.reserve(commands.size());
+  for (const Command& command : commands) names.emplace_back(command.name);
+  AXISFOLD_ASSIGN_OR_RETURN(const size_t index, Choose("op", typed, names));
+  return commands[index];
+}
+
+}  // namespace
+
+std::vector<Command> AllCommands() {
+  std::vector<Command> commands;
+  for (const OpInfo& op : kOps) {
+    commands.push_back({Command::kOp, op.name, op.summary, &op});
+  }
+  commands.push_back({Command::kStats, "stats",
+                      "range, mean, std, NaN, inf and zeros of each tensor"});
+  commands.push_back({Command::kCompare, "compare",
+                      "how far A is from the reference B, tensor by tensor"});
+  return commands;
+}
+
+const std::vector<FlagInfo>& AllFlags() {
+  static const std::vector<FlagInfo> flags = {
+      {"name", "NAME", Any},
+      {"slice", "SLICE", Any},
+      {"dtype", "TYPE", Any},
+      {"shape", "SHAPE", Any},
+      {"output", "FILE", Any},
+      {"format", "FORMAT", Any},
+      {"threads", "N", Any},
+      {"verbose", nullptr, Any},
+      {"out_dtype", "TYPE", Is<Command::kOp>},
+      {"where", "FILE", Is<Command::kOp>},
+      {"where_name", "NAME", Is<Command::kOp>},
+      {"skip_nan", nullptr, Is<Command::kOp>},
+      {"backend", "NAME", Is<Command::kOp>},
+      {"axes", "AXES", OpOfForm<OpForm::kReduce, OpForm::kMap, OpForm::kTopK>},
+      {"keep_dims", nullptr, OpOfForm<OpForm::kReduce>},
+      {"combine", nullptr, OpWith<kAccumulates>},
+      {"index_dtype", "TYPE", OpWithIndex},
+      {"scale", "X", OpWith<kTakesQuantized>},
+      {"zero_point", "N", OpWith<kTakesQuantized>},
+      {"out_scale", "X", OpWith<kTakesQuantized>},
+      {"out_zero_point", "N", OpWith<kTakesQuantized>},
+      {"ddof", "X", OpWith<kTakesDdof>},
+      {"p", "N", OpWith<kTakesNorm>},
+      {"eps", "X", OpWith<kTakesNorm>},
+      {"k", "N", OpOfForm<OpForm::kTopK>},
+      {"smallest", nullptr, OpOfForm<OpForm::kTopK>},
+      {"threshold", "X", OpOfForm<OpForm::kSelect>},
+      {"histogram", nullptr, Is<Command::kStats>},
+      {"bins", "N", Is<Command::kStats>},
+      {"atol", "X", Is<Command::kCompare>},
+      {"rtol", "X", Is<Command::kCompare>},
+  };
+  return flags;
+}
+
+bool WasGiven(const char* flag) {
+  return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default;
+}
+
+StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& words) {
+  std::deque<std::string> rest(words.begin(), words.end());
+  std::vector<std::string> plain;
+  for (bool flags_ended = false; !rest.empty();) {
+    const std::string word = rest[0];
+    const std::string canonical = Canonical(word);
+    rest.pop_front();
+    if (flags_ended || word == "-" || !StartsWith(word, "-")) {
+      plain.push_back(word);
+    } else if (word == "--") {
+      flags_ended = true;
+    } else if (canonical == "help" || canonical == "h") {
+      plain = {"help"};
+      break;
+    } else if (canonical == "version") {
+      return CommandLine{{Command::kVersion, "version", ""}, {}};
+    } else {
+      AXISFOLD_RETURN_IF_ERROR(TakeFlag(word, rest));
+    }
+  }
+  if (plain.empty())
+    return InvalidArgument("give an op and a file; see --help");
+  if (plain[0] == "help") return CommandLine{{Command::kHelp, "help", ""}, {}};
+
+  AXISFOLD_ASSIGN_OR_RETURN(const Command command, FindCommand(plain[0]));
+  for (const FlagInfo& flag : AllFlags()) {
+    if (WasGiven(flag.name) && !flag.applies_to(command)) {
+      return InvalidArgument("--", flag.name, " does not apply to ",
+                             command.name);
+    }
+  }
+  return CommandLine{command, {plain.begin() + 1, plain.end()}};
+}
+
+}  // namespace axisfold::tool

@@ -1,0 +1,145 @@
+#include "tools/reduce_tool/input/npz.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+
+#include "axisfold/npy.h"
+#include "sdk/geometry.h"
+#include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/output/text.h"
+#include "tools/reduce_tool/progress.h"
+
+namespace axisfold::tool {
+namespace {
+
+constexpr uint64_t kMaxDeflateRatio = 1032;  // The most that the format allows.
+
+Status Damaged(const char* cause) {
+  return InvalidData("damaged archive member: ", cause);
+}
+
+uint32_t Checksum(std::string_view bytes, Executor& executor) {
+  const auto chunk = [&](int64_t i) {
+    return bytes.substr(i * kChunkBytes, kChunkBytes);
+  };
+  std::vector<uint32_t> sums(internal::CeilDiv(bytes.size(), kChunkBytes));
+  const auto sum = [&](int64_t i) {
+    const auto* data = reinterpret_cast<const Bytef*>(chunk(i).data());
+    sums[i] = crc32(0, data, chunk(i).size());
+  };
+  executor.ParallelFor(sums.size(), Task::Of(sum));
+  uint32_t total = sums[0];
+  for (size_t i = 1; i < sums.size(); ++i) {
+    total = crc32_combine(total, sums[i], chunk(i).size());
+  }
+  return total;
+}
+
+// Refuses a member whose sizes disagree, before the bulk of it is inflated.
+Status CheckDeclaredSize(std::string_view head, int64_t declared) {
+  AXISFOLD_ASSIGN_OR_RETURN(const NpyLayout layout,
+                            ParseNpyHeader(head, declared));
+  const int64_t needed = layout.data_offset + layout.spec.dense_bytes();
+  if (needed == declared) return {};
+  return InvalidData("damaged archive member: it declares ", declared,
+                     " bytes, but its .npy header accounts for ", needed);
+}
+
+StatusOr<Bytes> Inflate(zip_file_t* member, const zip_stat_t& info) {
+  const auto declared = static_cast<int64_t>(info.size);
+  if (declared < 0 || (info.comp_method == ZIP_CM_DEFLATE &&
+                       info.size / kMaxDeflateRatio > info.comp_size)) {
+    return Damaged("it declares a size that its data cannot inflate to");
+  }
+  Spool spool;
+  std::string buffer(std::min(declared, kChunkBytes) + 1, '\0');
+  while (true) {
+    const int64_t count = zip_fread(member, buffer.data(), buffer.size());
+    if (count < 0) return Damaged(zip_file_strerror(member));
+    if (count == 0) break;
+    if (count > declared - spool.size()) {
+      return Damaged("it inflates past its declared size");
+    }
+    const std::string_view chunk(buffer.data(), count);
+    if (spool.size() == 0) {
+      AXISFOLD_RETURN_IF_ERROR(CheckDeclaredSize(chunk, declared));
+    }
+    AXISFOLD_RETURN_IF_ERROR(spool.Append(chunk));
+    ShowProgress("inflating", spool.size(), declared);
+  }
+  return std::move(spool).Finish();
+}
+
+}  // namespace
+
+bool LooksLikeZip(std::string_view head) {
+  // A first member, or the end of an archive that has none.
+  return StartsWith(head, "PK\3\4") || StartsWith(head, "PK\5\6");
+}
+
+StatusOr<NpzArchive> NpzArchive::Open(const Bytes& file) {
+  NpzArchive npz;
+  npz.file_ = file;
+  npz.stream_.reset(
+      fmemopen(const_cast<char*>(file.view.data()), file.view.size(), "rb"));
+  if (npz.stream_ == nullptr) return OutOfMemory();
+  AXISFOLD_ASSIGN_OR_RETURN(
+      npz.zip_, ZipStream::Open(npz.stream_.get(), file.view.size()));
+
+  zip_t* archive = npz.zip_->archive();
+  uint64_t unclaimed = file.view.size();
+  for (int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
+    zip_stat_t info;
+    if (zip_stat_index(archive, i, 0, &info) != 0) {
+      return Damaged(zip_strerror(archive));
+    }
+    // Shared bytes would let a small file ask for any amount of work.
+    if (info.comp_size > unclaimed) {
+      return InvalidData(
+          "damaged zip archive: its members overlap, or reach "
+          "outside the file");
+    }
+    unclaimed -= info.comp_size;
+
+    std::string_view name = info.name;
+    if (EndsWith(name, "/data.pkl")) {
+      return InvalidData(
+          "a PyTorch checkpoint is a pickle, which is not "
+          "supported; save it as safetensors");
+    }
+    // Folders, and what macOS adds when it makes an archive.
+    if (EndsWith(name, "/") || StartsWith(name, "__MACOSX/")) continue;
+    if (EndsWith(name, ".npy")) name.remove_suffix(4);
+    npz.entries_.push_back({std::string(name), info.index});
+  }
+  return npz;
+}
+
+StatusOr<Bytes> NpzArchive::Read(uint64_t index, Executor& executor) const {
+  zip_t* archive = zip_->archive();
+  zip_stat_t info;
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
+      zip_fopen_index(archive, index, 0), zip_fclose);
+  if (member == nullptr || zip_stat_index(archive, index, 0, &info) != 0) {
+    return InvalidData("cannot read the member: ", zip_strerror(archive));
+  }
+  return info.comp_method == ZIP_CM_STORE ? Locate(member.get(), info, executor)
+                                          : Inflate(member.get(), info);
+}
+
+StatusOr<Bytes> NpzArchive::Locate(zip_file_t* member, const zip_stat_t& info,
+                                   Executor& executor) const {
+  // libzip has no call for where a member's data starts, but reading its first
+  // byte leaves our stream just past it.
+  char first = 0;
+  if (zip_fread(member, &first, 1) != 1) return Damaged("it has no data");
+  const Bytes bytes = file_.From(ftello(stream_.get()) - 1, info.comp_size);
+  if (bytes.view.size() != info.size) {
+    return Damaged("its data is not of the declared size");
+  }
+  if (Checksum(bytes.view, executor) != info.crc) return Damaged("CRC error");
+  return bytes;
+}
+
+}  // namespace axisfold::tool

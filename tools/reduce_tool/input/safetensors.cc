@@ -1,0 +1,196 @@
+#include "tools/reduce_tool/input/safetensors.h"
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "sdk/byte_order.h"
+#include "tools/reduce_tool/errors.h"
+
+namespace axisfold::tool {
+namespace {
+
+constexpr size_t kLengthBytes = 8;
+constexpr uint64_t kMaxHeaderBytes = 100'000'000;  // The format's own limit.
+
+uint64_t HeaderBytes(std::string_view file) {
+  return internal::ReadLittleEndian(file.substr(0, kLengthBytes));
+}
+
+// Collects entries as the parser goes. A whole JSON tree would take many times
+// the header's size, and nest as deep as a damaged header likes.
+//
+//   {"name": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}}
+class EntryCollector final : public nlohmann::json::json_sax_t {
+ public:
+  std::vector<SafetensorsEntry> entries;
+  Status failure;
+
+  bool start_object(size_t /*size*/) override {
+    if (depth_ == kInHeader) seen_ = 0;
+    return (depth_ < kInEntry || field_ == kOther) ? Descend() : Unexpected();
+  }
+  bool end_object() override {
+    if (--depth_ != kInHeader || in_metadata_) return true;
+    return (seen_ | kOther) == kEveryField && entry().data_offsets.size() == 2
+               ? true
+               : Fail("lacks a dtype, a shape or two data_offsets");
+  }
+  bool start_array(size_t /*size*/) override {
+    const bool expected = depth_ == kInEntry && field_ != kDType;
+    return expected || Ignored() ? Descend() : Unexpected();
+  }
+  bool end_array() override { return --depth_ > 0; }
+
+  bool key(std::string& text) override {
+    if (depth_ == kInHeader) {
+      in_metadata_ = text == "__metadata__";
+      if (!in_metadata_) entries.emplace_back().name = text;
+      field_ = kOther;
+    } else if (depth_ == kInEntry && !in_metadata_) {
+      field_ = text == "dtype"          ? kDType
+               : text == "shape"        ? kShape
+               : text == "data_offsets" ? kOffsets
+                                        : kOther;
+      if (field_ != kOther && (seen_ & field_) != 0) {
+        return Fail("repeats a key");
+      }
+      seen_ |= field_;
+    }
+    return true;
+  }
+
+  bool string(std::string& text) override {
+    if (depth_ != kInEntry || field_ != kDType) return OtherValue();
+    entry().dtype = text;
+    return true;
+  }
+  bool number_unsigned(uint64_t value) override {
+    if (depth_ != kInList || field_ == kOther) return OtherValue();
+    if (value > std::numeric_limits<int64_t>::max()) return Unexpected();
+    auto& list = field_ == kShape ? entry().shape : entry().data_offsets;
+    // One too many is enough to be refused.
+    if (list.size() <= kMaxRank) list.push_back(static_cast<int64_t>(value));
+    return true;
+  }
+  bool null() override { return OtherValue(); }
+  bool boolean(bool /*value*/) override { return OtherValue(); }
+  bool number_integer(int64_t /*value*/) override { return OtherValue(); }
+  bool number_float(double /*value*/, const std::string& /*text*/) override {
+    return OtherValue();
+  }
+  bool binary(binary_t& /*value*/) override { return OtherValue(); }
+
+  bool parse_error(size_t position, const std::string& /*token*/,
+                   const nlohmann::json::exception& /*error*/) override {
+    failure = InvalidData("it is not JSON from byte ", position, " on");
+    return false;
+  }
+
+ private:
+  enum Depth { kInHeader = 1, kInEntry, kInList, kMaxDepth = 32 };
+  enum Field { kDType = 1, kShape = 2, kOffsets = 4, kOther = 8 };
+  static constexpr int kEveryField = kDType | kShape | kOffsets | kOther;
+
+  SafetensorsEntry& entry() { return entries.back(); }
+
+  // Metadata, and fields that a later version may add.
+  bool Ignored() const {
+    return in_metadata_ || (depth_ >= kInEntry && field_ == kOther);
+  }
+  bool OtherValue() { return Ignored() || Unexpected(); }
+  bool Descend() { return ++depth_ <= kMaxDepth || Fail("nests too deep"); }
+  bool Unexpected() {
+    return Fail("is not a dtype with a shape and data_offsets of 64-bit sizes");
+  }
+  bool Fail(const char* cause) {
+    const std::string name = in_metadata_ ? "__metadata__" : entry().name;
+    failure = InvalidData("'", name, "' ", cause);
+    return false;
+  }
+
+  int depth_ = 0;
+  bool in_metadata_ = false;
+  Field field_ = kOther;
+  int seen_ = 0;
+};
+
+// Shared bytes would let a small file ask for any amount of work.
+Status CheckDisjoint(const std::vector<SafetensorsEntry>& entries) {
+  std::vector<const SafetensorsEntry*> sorted;
+  for (const SafetensorsEntry& entry : entries) {
+    if (entry.data_offsets[0] < entry.data_offsets[1]) sorted.push_back(&entry);
+  }
+  std::sort(sorted.begin(), sorted.end(), [](const auto* a, const auto* b) {
+    return a->data_offsets[0] < b->data_offsets[0];
+  });
+  for (size_t i = 1; i < sorted.size(); ++i) {
+    if (sorted[i]->data_offsets[0] < sorted[i - 1]->data_offsets[1]) {
+      return InvalidData("the data_offsets of '", sorted[i - 1]->name,
+                         "' and '", sorted[i]->name, "' overlap");
+    }
+  }
+  return {};
+}
+
+StatusOr<DType> ParseType(const std::string& name) {
+  // In the order of DType.
+  constexpr std::string_view kNames[kNumDTypes] = {
+      "BOOL", "I8",  "I16", "I32",  "I64", "U8", "U16",
+      "U32",  "U64", "F16", "BF16", "F32", "F64"};
+  for (int i = 0; i < kNumDTypes; ++i) {
+    if (name == kNames[i]) return static_cast<DType>(i);
+  }
+  return Error(StatusCode::kInvalidType, "type ", name, " is not supported");
+}
+
+}  // namespace
+
+bool LooksLikeSafetensors(std::string_view head) {
+  if (head.size() <= kLengthBytes || head[kLengthBytes] != '{') return false;
+  return HeaderBytes(head) <= kMaxHeaderBytes ||
+         head.substr(kLengthBytes, 2) == "{\"";
+}
+
+StatusOr<std::vector<SafetensorsEntry>> ListSafetensors(std::string_view file) {
+  if (!LooksLikeSafetensors(file)) return InvalidData("not a safetensors file");
+  const uint64_t length = HeaderBytes(file);
+  if (length > kMaxHeaderBytes) {
+    return InvalidData("a safetensors header of ", length,
+                       " bytes is above the limit of ", kMaxHeaderBytes);
+  }
+  if (length > file.size() - kLengthBytes) {
+    return InvalidData("truncated safetensors file: the header needs ", length,
+                       " bytes, but there are ", file.size() - kLengthBytes);
+  }
+  const char* header = file.data() + kLengthBytes;
+  EntryCollector collector;
+  const bool parsed =
+      nlohmann::json::sax_parse(header, header + length, &collector);
+  AXISFOLD_RETURN_IF_ERROR(
+      About("damaged safetensors header",
+            parsed ? CheckDisjoint(collector.entries) : collector.failure));
+  return std::move(collector.entries);
+}
+
+StatusOr<TensorView> ViewSafetensor(std::string_view file,
+                                    const SafetensorsEntry& entry) {
+  AXISFOLD_ASSIGN_OR_RETURN(const DType dtype, ParseType(entry.dtype));
+  const TensorSpec spec(dtype, entry.shape);
+  AXISFOLD_RETURN_IF_ERROR(spec.Validate());
+  const std::string_view data = file.substr(kLengthBytes + HeaderBytes(file));
+  const int64_t begin = entry.data_offsets[0];
+  const int64_t end = entry.data_offsets[1];
+  if (end > static_cast<int64_t>(data.size())) {
+    return InvalidData("truncated or damaged: data_offsets end at ", end,
+                       ", outside the file's ", data.size(), " bytes of data");
+  }
+  if (end - begin != spec.dense_bytes()) {
+    return InvalidData(dtype, " of shape ", spec.shape, " needs ",
+                       spec.dense_bytes(), " bytes, but data_offsets span ",
+                       end - begin);
+  }
+  return TensorView(data.data() + begin, spec);
+}
+
+}  // namespace axisfold::tool

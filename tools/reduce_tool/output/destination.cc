@@ -1,0 +1,27 @@
+#include "tools/reduce_tool/output/destination.h"
+
+#include <unistd.h>
+
+#include "sdk/file.h"
+#include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/output/text.h"
+#include "tools/reduce_tool/progress.h"
+
+namespace axisfold::tool {
+
+Status Destination::Write(const std::function<Status(std::FILE*)>& fill) const {
+  if (!is_stdout()) return internal::ReplaceFile(path, fill);
+  ClearProgress();
+  if (!IsTextual(format) && isatty(STDOUT_FILENO) != 0) {
+    return InvalidArgument("will not write binary data to a terminal");
+  }
+  AXISFOLD_RETURN_IF_ERROR(fill(stdout));
+  return internal::Flush(stdout, "standard output");
+}
+
+void PrintError(const Status& error) {
+  ClearProgress();
+  internal::Write(stderr, ErrorLine(error.message()));
+}
+
+}  // namespace axisfold::tool

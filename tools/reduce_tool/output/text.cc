@@ -1,0 +1,96 @@
+#include "tools/reduce_tool/output/text.h"
+
+#include <algorithm>
+#include <clocale>
+#include <cstdio>
+#include <cwchar>
+#include <cwctype>
+#include <nlohmann/json.hpp>
+
+namespace axisfold::tool {
+namespace {
+
+struct Glyph {
+  size_t bytes = 1;
+  int width = -1;  // Negative if it is not safe to show.
+};
+
+bool ReordersText(wchar_t code) {
+  return code == 0x061C || code == 0x200E || code == 0x200F ||
+         (code >= 0x202A && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+Glyph FirstGlyph(std::string_view text) {
+  if (text[0] >= ' ' && text[0] <= '~') return {1, 1};
+  // Loading a locale takes longer than a small job, so it waits until needed.
+  [[maybe_unused]] static const char* const locale =
+      std::setlocale(LC_CTYPE, "C.UTF-8");
+  wchar_t code = 0;
+  std::mbstate_t state{};
+  const size_t bytes = std::mbrtowc(&code, text.data(), text.size(), &state);
+  if (bytes == 0 || bytes > text.size()) return {};
+  const bool safe = std::iswprint(code) != 0 && !ReordersText(code);
+  return {bytes, safe ? wcwidth(code) : -1};
+}
+
+}  // namespace
+
+std::string Join(const std::vector<std::string>& parts,
+                 std::string_view separator) {
+  std::string joined;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) joined += separator;
+    joined += parts[i];
+  }
+  return joined;
+}
+
+std::string Printable(std::string_view text, std::string_view kept) {
+  std::string shown;
+  for (Glyph glyph; !text.empty(); text.remove_prefix(glyph.bytes)) {
+    glyph = FirstGlyph(text);
+    if (glyph.width >= 0 || kept.find(text[0]) != std::string_view::npos) {
+      shown += text.substr(0, glyph.bytes);
+      continue;
+    }
+    for (const unsigned char byte : text.substr(0, glyph.bytes)) {
+      char escape[8];
+      shown.append(escape,
+                   std::snprintf(escape, sizeof(escape), "\\x%02x", byte));
+    }
+  }
+  return shown;
+}
+
+int DisplayWidth(std::string_view text) {
+  int width = 0;
+  for (Glyph glyph; !text.empty(); text.remove_prefix(glyph.bytes)) {
+    glyph = FirstGlyph(text);
+    width += std::max(glyph.width, 0);
+  }
+  return width;
+}
+
+std::string JsonString(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/true,
+                                   nlohmann::json::error_handler_t::replace);
+}
+
+std::string CsvField(std::string_view text) {
+  std::string field = Printable(text, "\t\n");
+  const size_t first = field.find_first_not_of(" \t\n");
+  if (first != std::string::npos && field.find_first_of("=+-@") == first) {
+    field.insert(0, "'");
+  }
+  if (field.find_first_of(",;\"\t\n") == std::string::npos) return field;
+  std::string quoted = "\"";
+  for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string ErrorLine(std::string_view message) {
+  return "reduce_tool: " + Printable(message) + "\n";
+}
+
+}  // namespace axisfold::tool

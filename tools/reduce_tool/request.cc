@@ -1,0 +1,253 @@
+#include "tools/reduce_tool/request.h"
+
+#include <algorithm>
+
+#include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/output/text.h"
+#include "tools/reduce_tool/spelling.h"
+
+namespace axisfold::tool {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+struct BackendInfo {
+  const char* name;
+  Backend backend;
+};
+constexpr BackendInfo kBackends[] = {{"auto", Backend::kAuto},
+                                     {"eigen", Backend::kEigen},
+                                     {"simd", Backend::kSimd}};
+
+struct FormatInfo {
+  const char* name;
+  const char* extension;
+  Format format;
+};
+constexpr FormatInfo kFormats[] = {
+    {"text", ".txt", Format::kText}, {"json", ".json", Format::kJson},
+    {"csv", ".csv", Format::kCsv},   {"npy", ".npy", Format::kNpy},
+    {"npz", ".npz", Format::kNpz},   {"png", ".png", Format::kPng}};
+
+// "float" is not here: it is 32 bits in C and PyTorch, and 64 in NumPy.
+StatusOr<DType> ParseDType(const char* flag, const std::string& typed) {
+  constexpr std::pair<const char*, DType> kAliases[] = {
+      {"half", DType::kFloat16},  {"fp16", DType::kFloat16},
+      {"bf16", DType::kBFloat16}, {"fp32", DType::kFloat32},
+      {"fp64", DType::kFloat64},  {"double", DType::kFloat64}};
+  for (const auto& [alias, dtype] : kAliases) {
+    if (Canonical(typed) == alias) return dtype;
+  }
+  AXISFOLD_ASSIGN_OR_RETURN(const DTypeInfo* info,
+                            About(flag, Choose("type", typed, kDTypes)));
+  return info->dtype;
+}
+
+Status CheckRange(const char* flag, int value, int low, int high) {
+  if (value >= low && value <= high) return {};
+  return InvalidArgument(flag, " must be from ", low, " to ", high, ", not ",
+                         value);
+}
+
+Status CheckNeeds(const char* flag, const char* needed) {
+  if (!WasGiven(flag) || WasGiven(needed)) return {};
+  return InvalidArgument("--", flag, " needs --", needed);
+}
+
+StatusOr<InputOptions> ParseInputOptions() {
+  InputOptions options;
+  if (WasGiven("name")) options.name = FLAGS_name;
+  AXISFOLD_ASSIGN_OR_RETURN(options.slice,
+                            About("--slice", ParseSubscripts(FLAGS_slice)));
+  AXISFOLD_RETURN_IF_ERROR(CheckNeeds("shape", "dtype"));
+  if (!WasGiven("dtype")) return options;
+  AXISFOLD_ASSIGN_OR_RETURN(options.raw_dtype,
+                            ParseDType("--dtype", FLAGS_dtype));
+  AXISFOLD_ASSIGN_OR_RETURN(options.raw_shape,
+                            About("--shape", ParseTuple(FLAGS_shape)));
+  const Dims& shape = options.raw_shape;
+  const auto negative = [](int64_t extent) { return extent < 0; };
+  if (std::count_if(shape.begin(), shape.end(), negative) >
+      std::min<int>(std::count(shape.begin(), shape.end(), -1), 1)) {
+    return InvalidArgument(
+        "--shape may have one -1, and no other negative "
+        "extent");
+  }
+  return options;
+}
+
+StatusOr<Format> ChooseFormat(const Command& command) {
+  if (WasGiven("format")) {
+    AXISFOLD_ASSIGN_OR_RETURN(const FormatInfo* info,
+                              Choose("format", FLAGS_format, kFormats));
+    return info->format;
+  }
+  for (const FormatInfo& info : kFormats) {
+    if (EndsWith(Canonical(FLAGS_output), info.extension)) return info.format;
+  }
+  if (!WasGiven("output") || command.op == nullptr) return Format::kText;
+  return command.op->num_results() == 1 ? Format::kNpy : Format::kNpz;
+}
+
+StatusOr<Destination> ParseDestination(const Command& command) {
+  if (FLAGS_output.empty()) return InvalidArgument("--output needs a path");
+  AXISFOLD_ASSIGN_OR_RETURN(const Format format, ChooseFormat(command));
+  const Destination destination{FLAGS_output, format};
+  if (IsTextual(format)) {
+    if (!EndsWith(FLAGS_output, ".npy") && !EndsWith(FLAGS_output, ".npz")) {
+      return destination;
+    }
+    return InvalidArgument("--format=", FLAGS_format,
+                           " contradicts --output=", FLAGS_output);
+  }
+  if (command.op == nullptr) {
+    return InvalidArgument(command.name, " writes text, JSON or CSV");
+  }
+  if (format == Format::kNpz) {
+    if (!destination.is_stdout()) return destination;
+    return InvalidArgument("an .npz needs a file: give --output=FILE.npz");
+  }
+  if (command.op->num_results() == 1) return destination;
+  return InvalidArgument(command.name,
+                         " has two results, and a .npy or a .png "
+                         "holds one; write an .npz");
+}
+
+StatusOr<Axes> ParseAxes(const OpInfo& op) {
+  if (!WasGiven("axes") &&
+      (op.form == OpForm::kMap || op.form == OpForm::kTopK)) {
+    return Axes{-1};
+  }
+  const std::string word = Canonical(FLAGS_axes);
+  if (FLAGS_axes.empty() || word == "none" || word == "all") return Axes::All();
+  AXISFOLD_ASSIGN_OR_RETURN(const Dims axes,
+                            About("--axes", ParseTuple(FLAGS_axes)));
+  return Axes::Exactly(axes);
+}
+
+// A parameter that no input could make valid is a usage error. The library
+// knows the rules, so it is asked about an input of each type.
+Status CheckParameters(ReduceDescriptor descriptor) {
+  descriptor.axes =
+      InfoOf(descriptor.op).form == OpForm::kTopK ? Axes{0} : Axes{};
+  descriptor.k = std::min<int64_t>(descriptor.k, 1);
+  const DType likeliest =
+      descriptor.quantization ? DType::kUInt8 : DType::kFloat32;
+  for (const DTypeInfo& type : kDTypes) {
+    if (InferResults(descriptor, {type.dtype, {1}}).ok()) return {};
+  }
+  return InferResults(descriptor, {likeliest, {1}}).status();
+}
+
+StatusOr<ReduceDescriptor> ParseDescriptor(const OpInfo& op) {
+  if (op.form == OpForm::kTopK && !WasGiven("k")) {
+    return InvalidArgument(op.name, " needs --k");
+  }
+  if (op.form == OpForm::kSelect && !WasGiven("threshold")) {
+    return InvalidArgument(op.name, " needs --threshold");
+  }
+  AXISFOLD_RETURN_IF_ERROR(CheckNeeds("zero_point", "scale"));
+  AXISFOLD_RETURN_IF_ERROR(CheckNeeds("out_scale", "scale"));
+  AXISFOLD_RETURN_IF_ERROR(CheckNeeds("out_zero_point", "out_scale"));
+
+  ReduceDescriptor descriptor{op.op};
+  AXISFOLD_ASSIGN_OR_RETURN(descriptor.axes, ParseAxes(op));
+  descriptor.keep_dims = FLAGS_keep_dims;
+  if (WasGiven("out_dtype")) {
+    AXISFOLD_ASSIGN_OR_RETURN(descriptor.out_dtype,
+                              ParseDType("--out_dtype", FLAGS_out_dtype));
+  }
+  AXISFOLD_ASSIGN_OR_RETURN(descriptor.index_dtype,
+                            ParseDType("--index_dtype", FLAGS_index_dtype));
+  descriptor.skip_nan = FLAGS_skip_nan;
+  if (WasGiven("scale")) {
+    descriptor.quantization = {Cast<float>(FLAGS_scale), FLAGS_zero_point};
+  }
+  if (WasGiven("out_scale")) {
+    descriptor.out_quantization = {Cast<float>(FLAGS_out_scale),
+                                   FLAGS_out_zero_point};
+  }
+  AXISFOLD_ASSIGN_OR_RETURN(const BackendInfo* backend,
+                            Choose("back end", FLAGS_backend, kBackends));
+  descriptor.backend = backend->backend;
+  descriptor.ddof = FLAGS_ddof;
+  descriptor.p = FLAGS_p;
+  descriptor.eps = FLAGS_eps;
+  descriptor.k = FLAGS_k;
+  descriptor.largest = !FLAGS_smallest;
+  descriptor.threshold = FLAGS_threshold;
+  AXISFOLD_RETURN_IF_ERROR(CheckParameters(descriptor));
+  return descriptor;
+}
+
+Status ParseCommandOptions(Request& request) {
+  if (request.command.op != nullptr) {
+    AXISFOLD_ASSIGN_OR_RETURN(request.descriptor,
+                              ParseDescriptor(*request.command.op));
+  }
+  AXISFOLD_RETURN_IF_ERROR(CheckNeeds("where_name", "where"));
+  if (WasGiven("where")) request.mask_file = FLAGS_where;
+  if (WasGiven("where_name")) request.mask_input.name = FLAGS_where_name;
+  request.combine = FLAGS_combine;
+
+  AXISFOLD_RETURN_IF_ERROR(
+      CheckRange("--bins", FLAGS_bins, 1, kMaxHistogramBins));
+  if (FLAGS_histogram || WasGiven("bins")) request.histogram_bins = FLAGS_bins;
+
+  if (!(FLAGS_atol >= 0 && FLAGS_rtol >= 0)) {
+    return InvalidArgument("--atol and --rtol must be 0 or more");
+  }
+  request.tolerance = {FLAGS_atol, FLAGS_rtol};
+  return {};
+}
+
+Status CheckFiles(const Request& request) {
+  const Command& command = request.command;
+  std::vector<std::string> inputs = request.files;
+  if (command.kind == Command::kCompare && inputs.size() != 2) {
+    return InvalidArgument("compare takes two files, not ", inputs.size());
+  }
+  if (inputs.empty()) {
+    return InvalidArgument(command.name, " needs a file, or - for a pipe");
+  }
+  if (command.op != nullptr && inputs.size() > 1 && !request.combine) {
+    return InvalidArgument(
+        command.name, " takes one file, but got '", inputs[0], "' and '",
+        inputs[1], "'",
+        command.op->has(kAccumulates) ? "; --combine reduces several" : "");
+  }
+  if (request.mask_file) inputs.push_back(*request.mask_file);
+  if (std::count(inputs.begin(), inputs.end(), "-") > 1) {
+    return InvalidArgument("standard input can be read only once");
+  }
+  for (const std::string& input : inputs) {
+    if (!request.output.is_stdout() && IsSameFile(input, request.output.path)) {
+      return InvalidArgument("--output would overwrite the input ", input);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+StatusOr<Request> ParseRequest(const std::vector<std::string>& words) {
+  AXISFOLD_ASSIGN_OR_RETURN(CommandLine line, ParseCommandLine(words));
+  Request request{};
+  request.command = line.command;
+  if (line.command.kind == Command::kHelp ||
+      line.command.kind == Command::kVersion) {
+    return request;
+  }
+  request.files = std::move(line.files);
+  AXISFOLD_ASSIGN_OR_RETURN(request.input, ParseInputOptions());
+  AXISFOLD_ASSIGN_OR_RETURN(request.output, ParseDestination(line.command));
+  AXISFOLD_RETURN_IF_ERROR(
+      CheckRange("--threads", FLAGS_threads, 0, kMaxThreads));
+  request.threads = FLAGS_threads;
+  request.verbose = FLAGS_verbose;
+  AXISFOLD_RETURN_IF_ERROR(ParseCommandOptions(request));
+  AXISFOLD_RETURN_IF_ERROR(CheckFiles(request));
+  return request;
+}
+
+}  // namespace axisfold::tool
