@@ -51,14 +51,21 @@ struct TolerantThreads : Eigen::StlThreadEnvironment {
   };
 
   EnvThread* CreateThread(std::function<void()> body) {
+    ++*running;
     try {
       auto started = std::make_unique<EnvThread>();
-      started->thread = std::thread(std::move(body));
+      started->thread = std::thread([body = std::move(body), count = running] {
+        body();
+        --*count;
+      });
       return started.release();
     } catch (const std::exception&) {
+      --*running;
       return nullptr;
     }
   }
+
+  std::atomic<int>* running;
 };
 
 }  // namespace
@@ -68,8 +75,15 @@ class ThreadPool::Crew {
  public:
   explicit Crew(int num_threads)
       : shares_(num_threads),
-        workers_(num_threads - 1, /*allow_spinning=*/false) {}
-  ~Crew() { workers_.Cancel(); }
+        workers_(num_threads - 1, /*allow_spinning=*/false, {{}, &running_}) {}
+  // A worker that is just going to sleep misses Eigen's Cancel, and would never
+  // be joined; so it is repeated.
+  ~Crew() {
+    SpinUntil([&] {
+      workers_.Cancel();
+      return running_ == 0;
+    });
+  }
 
   bool inherited_through_fork() const { return process_ != getpid(); }
 
@@ -140,6 +154,7 @@ class ThreadPool::Crew {
 
   const pid_t process_ = getpid();
   std::atomic<bool> taken_{false};
+  std::atomic<int> running_{0};
   std::atomic<int> awake_{0};
   alignas(64) std::atomic<uint64_t> phase_{0};  // Odd while a job is open.
   std::atomic<int> helping_{0};

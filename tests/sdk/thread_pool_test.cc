@@ -28,6 +28,15 @@ TEST(ThreadPool, RunsEachTaskOnce) {
   }
 }
 
+// Its workers are caught starting, working and going to sleep.
+TEST(ThreadPool, MayBeDestroyedAtAnyMoment) {
+  for (int round = 0; round < 500; ++round) {
+    ThreadPool pool(8);
+    ASSERT_TRUE(RunsEachTaskOnce(&pool, 2 + round % 7));
+    std::this_thread::sleep_for(std::chrono::microseconds(round % 150));
+  }
+}
+
 TEST(ThreadPool, DefaultsToTheAvailableCores) {
   EXPECT_GE(AvailableCores(), 1);
   EXPECT_EQ(ThreadPool().num_threads(), AvailableCores());
