@@ -2,6 +2,7 @@
 // driver widens every type to one of a few while it packs, which keeps the
 // instantiations few and gives Eigen aligned, dense memory.
 
+#include <array>
 #include <type_traits>
 
 #include "axisfold/detail/eigen_reductions.h"
@@ -16,9 +17,14 @@ using FixedAxis = Eigen::IndexList<Eigen::type2index<kAxis>>;
 template <ReduceOp kOp, typename T>
 class EigenKernel final : public Kernel {
  public:
-  static const Kernel* Get() {
-    static const EigenKernel kernel;
-    return &kernel;
+  // For input of any type that T holds.
+  static const Kernel* For(DType dtype) {
+    static const auto kernels = [] {
+      std::array<EigenKernel, kNumDTypes> all;
+      for (int i = 0; i < kNumDTypes; ++i) all[i].Describe(kDTypes[i].dtype);
+      return all;
+    }();
+    return &kernels[static_cast<int>(dtype)];
   }
 
   void Reduce(const Tile& tile, States states) const override {
@@ -30,7 +36,7 @@ class EigenKernel final : public Kernel {
         states.field<State>(0), tile.outputs);
     if (tile.layout == Layout::kRows) {
       y = Reduction::Fold(x, FixedAxis<1>());
-    } else if constexpr (kIsFloat<T> && !InfoOf(kOp).has(kNeedsElement)) {
+    } else if constexpr (kRounds) {
       // Eigen's vectorised columns round in another order than those left over,
       // so equal columns would differ. A run-time axis keeps to one order.
       y = Reduction::Fold(x, Eigen::array<int, 1>{0});
@@ -58,11 +64,17 @@ class EigenKernel final : public Kernel {
  private:
   using Reduction = detail::EigenReduction<kOp, T>;
   using State = typename Reduction::State;
+  static constexpr bool kRounds = kIsFloat<T> && !std::is_same_v<State, bool> &&
+                                  !InfoOf(kOp).has(kNeedsElement);
 
-  EigenKernel() {
+  void Describe(DType dtype) {
     input = kDTypeOf<T>;
     results[0] = kDTypeOf<decltype(Reduction::Finish(State(), 0))>;
-    WriteElement(static_cast<T>(Reduction::kNeutral), &neutral);
+    // The input type's own, as it is the result where no element is left.
+    VisitDType(dtype, [&](auto zero) {
+      using Narrow = detail::EigenReduction<kOp, decltype(zero)>;
+      WriteElement(Cast<T>(Narrow::kNeutral), &neutral);
+    });
     field_size = sizeof(State);
     needs_packing = true;
     lanes = 4;
@@ -74,22 +86,19 @@ class EigenKernel final : public Kernel {
 template <ReduceOp kOp>
 const Kernel* KernelFor(DType dtype) {
   constexpr ResultRule kRule = InfoOf(kOp).results[0].rule;
-  if constexpr (kRule == ResultRule::kTruth) {
-    return EigenKernel<kOp, bool>::Get();
-  } else {
-    if (IsFloat(dtype) && dtype != DType::kFloat64) {
-      return EigenKernel<kOp, float>::Get();
-    }
-    if constexpr (kRule != ResultRule::kReal) {
-      // A bool's identities are those of an unsigned type; its total is signed.
-      if (KindOf(dtype) == DTypeKind::kUnsigned ||
-          (dtype == DType::kBool && kRule == ResultRule::kSame)) {
-        return EigenKernel<kOp, uint64_t>::Get();
-      }
-      if (!IsFloat(dtype)) return EigenKernel<kOp, int64_t>::Get();
-    }
-    return EigenKernel<kOp, double>::Get();
+  // Floats stay floats, in which skip_nan looks for NaN.
+  if (IsFloat(dtype) && dtype != DType::kFloat64) {
+    return EigenKernel<kOp, float>::For(dtype);
   }
+  if constexpr (kRule == ResultRule::kTruth) {
+    if (!IsFloat(dtype)) return EigenKernel<kOp, bool>::For(dtype);
+  } else if constexpr (kRule != ResultRule::kReal) {
+    if (KindOf(dtype) == DTypeKind::kUnsigned) {
+      return EigenKernel<kOp, uint64_t>::For(dtype);
+    }
+    if (!IsFloat(dtype)) return EigenKernel<kOp, int64_t>::For(dtype);
+  }
+  return EigenKernel<kOp, double>::For(dtype);
 }
 
 template <int kRow = 0>
