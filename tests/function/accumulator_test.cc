@@ -1,5 +1,7 @@
 #include "axisfold/accumulator.h"
 
+#include <fstream>
+
 #include "tests/support/assertions.h"
 #include "tests/support/check.h"
 #include "tests/support/executors.h"
@@ -75,6 +77,9 @@ TEST_P(Batches, MatchTheReferenceOnTheWhole) {
         Tensor first;
         Tensor second;
         const Status status = ReduceInBatches(c, &first, &second);
+        if (c.descriptor.backend == Backend::kEigen) {
+          return status.code() == StatusCode::kUnsupported ? "" : "not refused";
+        }
         return status.ok() ? Mismatch(expected, first, second)
                            : status.message();
       }));
@@ -151,6 +156,32 @@ TEST(Accumulator, RefusesAStateOfAnyOtherLength) {
               size == saved.size() ? StatusCode::kOk : StatusCode::kInvalidData)
         << size;
   }
+}
+
+// Each line has an op, a type, and in hexadecimal the state that version 1
+// saved after the first three rows below. Every later version must go on from
+// it.
+TEST(Accumulator, GoesOnFromStatesThatWereSavedBefore) {
+  std::ifstream file(AXISFOLD_TESTS_DIR "/function/saved_accumulators.txt");
+  int count = 0;
+  for (std::string op, dtype, hex; file >> op >> dtype >> hex; ++count) {
+    std::string bytes;
+    for (size_t i = 0; i < hex.size(); i += 2) {
+      bytes += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
+    }
+    const Case c = {{*FindOp(op), {0}},
+                    {*FindDType(dtype), {4, 2}, {3, -7, 100, 0, -5, 2, 1, 1}}};
+    auto accumulator = Accumulator::Deserialize(bytes);
+    ASSERT_OK(accumulator.status()) << Describe(c);
+    ASSERT_OK(accumulator->Update(*c.x.Sliced(0, {3})));
+    const Expected expected = Expect(c);
+    Tensor first;
+    Tensor second;
+    ASSERT_OK(accumulator->Finish(
+        &first, expected.specs.count == 2 ? &second : Output()));
+    EXPECT_EQ(Mismatch(expected, first, second), "") << Describe(c);
+  }
+  EXPECT_GT(count, 0);
 }
 
 }  // namespace
