@@ -7,6 +7,7 @@ function(axisfold_add_test name)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE axisfold_test_support GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200)  # A deadlock fails.
 endfunction()
 
 add_library(axisfold_test_support STATIC
@@ -28,9 +29,6 @@ axisfold_add_test(sdk_test
   sdk/npy_test.cc
   sdk/tensor_test.cc
   sdk/thread_pool_test.cc)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/function/reduce.cc)
-  return()
-endif()
 axisfold_add_test(function_test
   function/accumulator_test.cc
   function/inspect_test.cc
@@ -38,6 +36,8 @@ axisfold_add_test(function_test
   function/named_functions_test.cc
   function/threads_test.cc
   function/validation_test.cc)
+target_compile_definitions(function_test PRIVATE
+  AXISFOLD_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 axisfold_add_test(reference_test function/reference_test.cc)
 axisfold_add_test(allocation_test function/allocation_test.cc)
 axisfold_add_test(functors_test function/functors_test.cc)
@@ -45,4 +45,18 @@ target_link_libraries(functors_test PRIVATE Eigen3::Eigen)
 
 if(TARGET reduce_tool)
   add_subdirectory(tools)
+endif()
+
+# Minutes and gigabytes: tests/extended.sh runs it, and ctest does not.
+axisfold_add_test(size_test function/size_test.cc)
+set_tests_properties(size_test PROPERTIES DISABLED ON)
+
+if(AXISFOLD_BUILD_OPENCL)
+  find_package(OpenCL REQUIRED)
+  axisfold_add_test(opencl_test function/opencl_test.cc
+    ${PROJECT_BINARY_DIR}/function/opencl/source.cc)
+  target_link_libraries(opencl_test PRIVATE axisfold::opencl OpenCL::OpenCL)
+  # Or PoCL compiles each kernel again for each size of work group.
+  set_tests_properties(opencl_test PROPERTIES
+    ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)
 endif()
