@@ -60,20 +60,21 @@ def ours(threads: int) -> Contender:
 
 def races(arguments: argparse.Namespace) -> Iterator[Race]:
     chosen = arguments.races or RACES
-    workloads = list(suites.workloads(arguments.workloads))
     against_peers = {
-        "workloads": ("Workload file", workloads),
+        "workloads": ("Workload file", suites.workloads(arguments.workloads)),
         "random": (
             f"Random cases, seed {arguments.seed}",
-            list(suites.random_cases(arguments.cases, arguments.seed)),
+            suites.random_cases(arguments.cases, arguments.seed),
         ),
-        "avx2": ("Workload file, AVX2 only", workloads),
+        "avx2": ("Workload file, AVX2 only", suites.workloads(arguments.workloads)),
     }
     if "avx2" in chosen and "AVX2" not in axisfold.simd_targets()[1:]:
         print(f"avx2: left out, as the best here is {axisfold.get_simd_target()}")
         del against_peers["avx2"]
-    for name, (title, cases) in against_peers.items():
-        for threads in arguments.threads if name in chosen else []:
+    for name in filter(against_peers.__contains__, chosen):
+        title, suite = against_peers[name]
+        cases = list(suite)
+        for threads in arguments.threads:
             yield Race(
                 f"{name}_{threads}",
                 f"{title}, {threads} thread{'s' * (threads > 1)}",
