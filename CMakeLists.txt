@@ -52,6 +52,7 @@ endif()
 if(AXISFOLD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
 
 if(AXISFOLD_BUILD_BENCHMARKS)
