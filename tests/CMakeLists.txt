@@ -60,3 +60,4 @@ if(AXISFOLD_BUILD_OPENCL)
   set_tests_properties(opencl_test PROPERTIES
     ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)
 endif()
+add_subdirectory(bindings)

@@ -106,7 +106,7 @@ void DefineAccumulator(nb::module_& module) {
           "op"_a, "args"_a, "kwargs"_a,
           "Takes an op's name, then that op's arguments but for the arrays.")
       .def_prop_ro("op", &Self::op, "The op's name.")
-      .def("update", &Self::Update, "batch"_a, "where"_a = nb::none(),
+      .def("update", &Self::Update, "batch"_a.none(), "where"_a = nb::none(),
            nb::rv_policy::none, "Take in a batch, and return self.")
       .def("merge", &Self::Merge, "other"_a, nb::rv_policy::none,
            "Take in what another accumulator has seen, and return self.")

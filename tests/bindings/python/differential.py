@@ -1,0 +1,208 @@
+"""Random calls, checked against the oracle on every SIMD target.
+
+A seed fixes a whole case. To run a million: differential.py 0 1000000
+"""
+
+import inspect
+import math
+import random
+import sys
+
+import axisfold
+import ml_dtypes
+import numpy as np
+import oracle
+import pytest
+
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+FLOATS = ["float16", "bfloat16", "float32", "float64"]
+DTYPES = ["bool", *INTEGERS, *FLOATS]
+EXTENTS = [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 21, 31, 32, 33, 64, 65, 85]
+PARAMETERS = {
+    op: inspect.signature(getattr(axisfold, op)).parameters for op in axisfold.OPS
+}
+
+
+def check(op, x, **options):
+    expected = oracle.expect(op, x, **options)
+    brief = {name: getattr(value, "shape", value) for name, value in options.items()}
+    call = f"strides {x.strides}, {brief}"
+    for target in reversed(axisfold.simd_targets()):  # Ends on the default.
+        axisfold.set_simd_target(target)
+        if isinstance(expected, type):
+            with pytest.raises(expected):
+                getattr(axisfold, op)(x, **options)
+            continue
+        results = getattr(axisfold, op)(x, **options)
+        results = results if isinstance(results, tuple) else (results,)
+        for result, (dtype, low, high) in zip(results, expected, strict=True):
+            assert (result.dtype, result.shape) == (dtype, low.shape), (
+                f"{call} on {target}: {result.dtype}{result.shape} "
+                f"is not {dtype}{low.shape}"
+            )
+            got = oracle.widen(np.asarray(result))
+            right = (low <= got) & (got <= high) | np.isnan(got) & np.isnan(low)
+            assert right.all(), (
+                f"{call} on {target}: "
+                f"{got[~right][0]} at {np.argwhere(~right)[0]} is not from "
+                f"{low[~right][0]} to {high[~right][0]}"
+            )
+
+
+def specials(op, dtype):
+    """The values that kernels get wrong, as far as the op promises a result."""
+    if not oracle.is_float(dtype):
+        low, high = oracle.limits(np.dtype(dtype))
+        return np.array([low, high, 0], dtype)
+    values = [np.nan, np.inf, -np.inf, 0.0, -0.0]
+    if op != "prod":  # Which may overflow midway, as float64 arithmetic may.
+        info = ml_dtypes.finfo(dtype)
+        only_compares = op in (*oracle.NEED_AN_ELEMENT, "topk", "select_above")
+        is_limited = dtype == "float64" and not only_compares
+        huge, tiny = (
+            (1e140, 1e-140) if is_limited else (info.max, info.smallest_subnormal)
+        )
+        values += [float(huge), -float(huge), float(tiny)]
+    return np.array(values, dtype)
+
+
+def draw_values(op, dtype, size, draw, rng):
+    style = draw.choice(["spread", "spread", "ties", "constant", "sorted", "offset"])
+    if dtype == "bool":
+        bytes_ = rng.integers(1, 256, size) * (rng.random(size) < draw.random() * 1.2)
+        return bytes_.astype(np.uint8).view(bool)
+    if not oracle.is_float(dtype):
+        low, high = oracle.limits(np.dtype(dtype))
+        if style in ("ties", "offset"):
+            low, high = (max(low, -2), 2) if style == "ties" else (high - 3, high)
+        values = rng.integers(low, high, size, dtype, endpoint=True)
+    elif op == "prod":
+        signs = rng.choice([-1, 1], size)
+        values = signs * (1 + rng.standard_normal(size) / (4 + size))
+    elif style == "ties":
+        values = rng.integers(-2, 3, size)
+    elif style == "offset":
+        values = rng.standard_normal(size) + draw.choice([-1e4, 100, 1e5])
+    else:
+        values = rng.standard_normal(size) * draw.choice([1, 1, 30, 1e-25, 1e25])
+    if style == "sorted":
+        values = np.sort(values)[:: draw.choice([1, -1])]
+    if style == "constant":
+        values[:] = values[:1]
+    with np.errstate(over="ignore"):
+        values = values.astype(dtype)
+    if size and draw.random() < 0.5:
+        count = draw.choice([1, 2, 1 + size // 16, size])
+        pool = rng.choice(specials(op, dtype), draw.randint(1, 3))
+        values[rng.integers(0, size, count)] = rng.choice(pool, count)
+    return values
+
+
+def draw_shape(draw):
+    most = draw.choices([100, 1500, 20_000, 600_000], [300, 650, 49, 1])[0]
+    shape = []
+    for _ in range(draw.choice([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6])):
+        shape.append(draw.choice([n for n in EXTENTS if n * math.prod(shape) <= most]))
+    if shape and draw.random() < 0.5:
+        shape[0] = draw.randint(1, most // math.prod(shape[1:]))
+    if shape and draw.random() < 0.02:
+        shape[-1] = 0
+    draw.shuffle(shape)
+    return shape
+
+
+def lay_out(dense, draw):
+    """A view at other strides and alignment, in which some axes may repeat."""
+    if draw.random() < 0.4:
+        return dense
+    order = list(range(dense.ndim))
+    if draw.random() < 0.5:
+        draw.shuffle(order)
+    strides, span = [0] * dense.ndim, dense.itemsize
+    for axis in reversed(order):
+        step = draw.choices([1, 2, -1, -3, 0], [14, 2, 2, 1, 1])[0]
+        strides[axis] = span * step
+        padding = draw.choices([0, dense.itemsize * 3, 1], [16, 3, 1])[0]
+        span = max(span * abs(step) * dense.shape[axis], span) + padding
+    start = draw.choice([0, 0, 1, dense.itemsize])
+    memory = np.full(start + span, 0xFF, np.uint8)  # As floats, NaN.
+    start -= sum(
+        min(s, 0) * max(n - 1, 0) for s, n in zip(strides, dense.shape, strict=True)
+    )
+    view = np.ndarray(dense.shape, dense.dtype, memory, start, strides)
+    bits = f"u{dense.itemsize}"  # So that a bool keeps its byte.
+    view.view(bits)[...] = dense.view(bits)
+    return view
+
+
+def draw_axis(op, x, draw):
+    if op == "topk":
+        return draw.randrange(-x.ndim, x.ndim)
+    if draw.random() < 0.15:
+        return None
+    count = draw.choice([min(1, x.ndim), draw.randint(0, x.ndim)])
+    axes = draw.sample(range(x.ndim), count)
+    return tuple(axis - x.ndim * draw.randrange(2) for axis in axes)
+
+
+def draw_options(op, x, draw, rng):
+    takes, options = PARAMETERS[op], {}
+
+    def maybe(chance, name, choices):
+        if name in takes and draw.random() < chance:
+            options[name] = draw.choice(choices)
+
+    if "axis" in takes:
+        options["axis"] = draw_axis(op, x, draw)
+    if op == "topk":
+        extent = x.shape[options["axis"]]
+        options["k"] = draw.choice([0, 1, 2, 5, draw.randint(0, extent), extent])
+    maybe(1, "threshold", [0, 0.1, -1.5, 1e5, 2.0**63, -np.inf])
+    maybe(0.5, "largest", [False])
+    maybe(0.3, "keepdims", [True])
+    maybe(0.3, "ddof", [1, 2.5])
+    maybe(0.4, "p", [1])
+    maybe(0.2, "eps", [1e-3, 10])
+    maybe(0.2, "index_dtype", ["int32"])
+    maybe(0.15, "skip_nan", [True])
+    if op not in ("argmax", "argmin"):
+        maybe(0.2, "out_dtype", FLOATS if op in oracle.MAPS else INTEGERS + FLOATS)
+    if draw.random() < 0.2:
+        shape = [draw.choice([n, n, 1]) for n in x.shape][draw.randint(0, 1) :]
+        mask = rng.random(shape) < draw.choice([0.05, 0.5, 0.95])
+        mask = np.asarray(mask, draw.choice(["bool", "bool", "int8", "int64"]))
+        options["where"] = lay_out(mask, draw)
+    elif x.dtype in (np.int8, np.uint8) and (op != "prod" or x.size < 12):
+        maybe(0.4, "quantization", [(0.5, 0), (0.0173, 3), (2.7, 127)])
+        if "quantization" in options and "arg" not in op and draw.random() < 0.5:
+            options["out_quantization"] = draw.choice([(1, 0), (0.37, 100)])
+            options.pop("out_dtype", None)
+    return options
+
+
+def check_seed(seed):
+    draw, rng = random.Random(seed), np.random.default_rng(seed)
+    op, dtype = draw.choice(list(axisfold.OPS)), draw.choice(DTYPES + FLOATS)
+    shape = draw_shape(draw) or ([3] if op == "topk" else [])
+    values = draw_values(op, dtype, math.prod(shape), draw, rng)
+    x = lay_out(values.reshape(shape), draw)
+    try:
+        check(op, x, **draw_options(op, x, draw, rng))
+    except (Exception, pytest.fail.Exception) as error:
+        raise AssertionError(f"seed {seed}: {op} of {dtype}{shape}: {error}") from error
+
+
+def main(first, last):
+    failures = 0
+    for seed in range(first, last):
+        try:
+            check_seed(seed)
+        except AssertionError as error:
+            failures += 1
+            print(error, flush=True)
+    print(f"{failures} of {last - first} cases failed")
+    return failures > 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

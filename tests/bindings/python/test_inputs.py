@@ -1,0 +1,115 @@
+"""The kinds of object that may stand for an array."""
+
+import array
+import subprocess
+import sys
+import tracemalloc
+
+import axisfold
+import ml_dtypes
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+X = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+
+
+class Exporter:
+    """Offers nothing but DLPack, as another library's tensor would."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __dlpack__(self, **options):
+        return self.values.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.values.__dlpack_device__()
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        X.tolist(),
+        X.astype(X.dtype.newbyteorder()),
+        X.astype(">i2")[:, ::-1],
+        X.astype(np.longlong),
+        X.view(np.recarray),
+        memoryview(X),
+        array.array("h", [3, 1, 2]),
+        range(5),
+        (True, False),
+        2.5,
+        np.float16(3),
+    ],
+    ids=type,
+)
+def test_anything_that_numpy_takes(x):
+    expected = np.asarray(x).max(keepdims=True)
+    assert_array_equal(axisfold.max(x, keepdims=True), expected, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float64"])
+def test_dlpack_tensors_of_any_strides(dtype):
+    x = X.astype(dtype)[:, ::-1, 1:].T
+    result = axisfold.max(Exporter(x), 1, where=Exporter(np.ones(2, bool)))
+    assert_array_equal(result, x.max(1), strict=True)
+
+
+def test_a_dlpack_tensor_is_released():
+    x = X.copy()
+    before = sys.getrefcount(x)
+    axisfold.sum(Exporter(x))
+    assert sys.getrefcount(x) == before
+
+
+def test_pytorch():
+    torch = pytest.importorskip("torch")
+    x = torch.from_numpy(X).permute(2, 0, 1)[1:]
+    expected = x.numpy().max(0)
+    assert_array_equal(axisfold.max(x, 0), expected, strict=True)
+    assert_array_equal(axisfold.max(x.clone().requires_grad_(), 0), expected)
+    halves = expected.astype(ml_dtypes.bfloat16)
+    assert_array_equal(axisfold.max(x.bfloat16(), 0), halves, strict=True)
+    assert axisfold.sum(x, where=x > 20) == 21 + 22 + 23
+    with pytest.raises(TypeError, match="DLPack type"):
+        axisfold.sum(x.to(torch.complex64))
+
+
+def test_bfloat16_needs_no_import_by_the_caller():
+    program = "import axisfold; print(axisfold.sum([1, 2], out_dtype='bfloat16').dtype)"
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"bfloat16\n"
+
+
+def test_views_are_not_copied(tmp_path):
+    np.save(tmp_path / "x.npy", np.ones((512, 1024), np.float32))
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    halves = mapped.astype(ml_dtypes.bfloat16)
+    views = [mapped, mapped[::-1].T, halves, Exporter(np.array(mapped).T)]
+    tracemalloc.start()
+    try:
+        for view in views:
+            assert axisfold.sum(view) == 512 * 1024
+        assert tracemalloc.get_traced_memory()[1] < 64 << 10
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("x", "cause"),
+    [
+        (np.ones(2, complex), "complex128"),
+        (np.ones(2, np.longdouble), "float128"),
+        (np.ones(2, ml_dtypes.float8_e5m2), "float8_e5m2"),
+        (np.ones(2, "m8[s]"), "timedelta64"),
+        (np.ones(2, "V2"), "V2"),
+        ("text", "U4"),
+        (None, "object"),
+        ([2**70], "object"),
+        (np.ma.masked_less(X, 3), "masked"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_types_are_refused_by_name(x, cause):
+    with pytest.raises(TypeError, match=cause):
+        axisfold.sum(x)
