@@ -8,3 +8,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set_property(TEST reduce_tool_test APPEND PROPERTY
     ENVIRONMENT REDUCE_TOOL_SANITIZED=1)
 endif()
+if(AXISFOLD_BUILD_OPENCL)
+  set_property(TEST reduce_tool_test APPEND PROPERTY
+    ENVIRONMENT REDUCE_TOOL_HAS_OPENCL=1)
+endif()

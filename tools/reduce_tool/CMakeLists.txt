@@ -21,6 +21,7 @@ add_executable(reduce_tool
   input/tensor_file.cc
   main.cc
   notation.cc
+  opencl/loader.cc
   output/destination.cc
   output/report.cc
   output/results_numpy.cc
@@ -42,7 +43,11 @@ set_source_files_properties(commands/help.cc PROPERTIES
 target_include_directories(reduce_tool SYSTEM PRIVATE ${LIBZIP_INCLUDE_DIR})
 target_link_libraries(reduce_tool PRIVATE
   axisfold gflags glog::glog nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB
-  ${LIBZIP_LIBRARY})
+  ${LIBZIP_LIBRARY} ${CMAKE_DL_LIBS})
+
+if(AXISFOLD_BUILD_OPENCL)
+  add_subdirectory(opencl)
+endif()
 
 if(AXISFOLD_INSTALL)
   install(TARGETS reduce_tool)

@@ -25,7 +25,7 @@ DEFINE_string(where, "", "leave out the elements where this mask is zero");
 DEFINE_string(where_name, "", "the mask's name, if it is in an archive");
 DEFINE_bool(skip_nan, false, "leave out NaN");
 DEFINE_bool(combine, false, "reduce all the files as one data set");
-DEFINE_string(backend, "auto", "auto, eigen or simd");
+DEFINE_string(backend, "auto", "auto, eigen, simd or opencl");
 DEFINE_double(ddof, 0, "divide by n - ddof (default: 0)");
 DEFINE_int32(p, axisfold::ReduceDescriptor().p,
              "the norm, 1 or 2 (default: 2)");

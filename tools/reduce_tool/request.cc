@@ -17,7 +17,8 @@ struct BackendInfo {
 };
 constexpr BackendInfo kBackends[] = {{"auto", Backend::kAuto},
                                      {"eigen", Backend::kEigen},
-                                     {"simd", Backend::kSimd}};
+                                     {"simd", Backend::kSimd},
+                                     {"opencl", Backend::kAuto}};
 
 struct FormatInfo {
   const char* name;
@@ -189,6 +190,12 @@ Status ParseCommandOptions(Request& request) {
   if (WasGiven("where")) request.mask_file = FLAGS_where;
   if (WasGiven("where_name")) request.mask_input.name = FLAGS_where_name;
   request.combine = FLAGS_combine;
+  AXISFOLD_ASSIGN_OR_RETURN(const BackendInfo* backend,
+                            Choose("back end", FLAGS_backend, kBackends));
+  request.on_opencl = backend->name == std::string_view("opencl");
+  if (request.on_opencl && request.combine) {
+    return InvalidArgument("--combine does not run on the OpenCL back end");
+  }
 
   AXISFOLD_RETURN_IF_ERROR(
       CheckRange("--bins", FLAGS_bins, 1, kMaxHistogramBins));

@@ -29,6 +29,7 @@ struct Request {
   std::optional<std::string> mask_file;
   InputOptions mask_input;
   bool combine = false;
+  bool on_opencl = false;
 
   std::optional<int> histogram_bins;  // For stats.
   Tolerance tolerance;                // For compare.

@@ -6,6 +6,7 @@
 #include "axisfold/reduce.h"
 #include "tools/reduce_tool/commands/commands.h"
 #include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/opencl/module.h"
 #include "tools/reduce_tool/output/results.h"
 #include "tools/reduce_tool/progress.h"
 
@@ -53,6 +54,10 @@ Output SecondOf(Results& results) {
 // The one place where a back end is called.
 Status Reduce(const Request& request, const TensorView& x,
               const TensorView* where, Executor& executor, Results& results) {
+  if (request.on_opencl) {
+    return ReduceWithOpenCl({request.descriptor, x, where, &results[0].tensor,
+                             SecondOf(results).tensor()});
+  }
   return function::Reduce(request.descriptor, x, &results[0].tensor,
                           SecondOf(results), where, &executor);
 }
