@@ -5,9 +5,10 @@
 
 #include <dlpack/dlpack.h>
 
+#include <algorithm>
 #include <cstdint>
 
-#include "axisfold/tensor_view.h"
+#include "bindings/in_place_view.h"
 #include "sdk/error.h"
 
 namespace axisfold::bindings {
@@ -43,7 +44,7 @@ inline Status FromDLPack(DLDataType type, DType* dtype) {
 }
 
 // The view is mutable because DLPack does not say which tensors are not.
-inline Status FromDLPack(const DLTensor& tensor, MutableTensorView* view) {
+inline Status FromDLPack(const DLTensor& tensor, InPlaceView* view) {
   const DLDeviceType device = tensor.device.device_type;
   if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost) {
     return InvalidArgument("the tensor is not in CPU memory: its DLPack device",
@@ -58,16 +59,21 @@ inline Status FromDLPack(const DLTensor& tensor, MutableTensorView* view) {
   }
   DType dtype{};
   AXISFOLD_RETURN_IF_ERROR(FromDLPack(tensor.dtype, &dtype));
-  TensorSpec spec(dtype, Dims(tensor.shape, tensor.shape + tensor.ndim));
-  for (int i = 0; tensor.strides != nullptr && i < tensor.ndim; ++i) {
-    if (__builtin_mul_overflow(tensor.strides[i], SizeOf(dtype),
-                               &spec.byte_strides[i])) {
-      return InvalidArgument("stride ", tensor.strides[i],
-                             " is too large for 64-bit sizes");
+  int64_t byte_strides[kMaxRank];
+  uint64_t dense = 1;  // Unsigned: a shape that overflows is refused later.
+  for (int i = tensor.ndim - 1; i >= 0; --i) {
+    const int64_t stride =
+        tensor.strides ? tensor.strides[i] : static_cast<int64_t>(dense);
+    if (__builtin_mul_overflow(stride, SizeOf(dtype), &byte_strides[i])) {
+      return InvalidArgument("the tensor is too large for 64-bit sizes");
     }
+    dense *= std::max<int64_t>(tensor.shape[i], 1);
   }
   char* const data = static_cast<char*>(tensor.data);
-  *view = {data == nullptr ? nullptr : data + tensor.byte_offset, spec};
+  view->Reset(data == nullptr ? nullptr : data + tensor.byte_offset, dtype);
+  for (int i = 0; i < tensor.ndim; ++i) {
+    view->AddAxis(tensor.shape[i], byte_strides[i]);
+  }
   return {};
 }
 

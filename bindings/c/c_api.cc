@@ -89,7 +89,7 @@ class Operand {
 
  private:
   bool present_ = false;
-  MutableTensorView view_;
+  bindings::InPlaceView view_;
 };
 
 class HostExecutor final : public Executor {

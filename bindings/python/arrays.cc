@@ -13,6 +13,8 @@
 namespace axisfold::python {
 namespace {
 
+using bindings::InPlaceView;
+
 PyArrayObject* AsArray(nb::handle array) {
   return reinterpret_cast<PyArrayObject*>(array.ptr());
 }
@@ -53,20 +55,19 @@ DType DTypeFrom(PyArray_Descr* descr) {
         descr);
 }
 
-void Describe(PyArrayObject* array, MutableTensorView* view) {
-  const npy_intp* shape = PyArray_DIMS(array);
-  const npy_intp* strides = PyArray_STRIDES(array);
-  TensorSpec spec;
-  spec.dtype = DTypeFrom(PyArray_DESCR(array));
+void Describe(PyArrayObject* array, DType dtype, InPlaceView* view) {
+  view->Reset(PyArray_DATA(array), dtype);
   for (int i = 0; i < PyArray_NDIM(array); ++i) {
-    spec.shape.push_back(shape[i]);
-    spec.byte_strides.push_back(strides[i]);
+    view->AddAxis(PyArray_DIM(array, i), PyArray_STRIDE(array, i));
   }
-  new (view) MutableTensorView(PyArray_DATA(array), spec);
+}
+
+void Describe(PyArrayObject* array, InPlaceView* view) {
+  Describe(array, DTypeFrom(PyArray_DESCR(array)), view);
 }
 
 // Returns what keeps the memory alive, or null if `tensor` exports none.
-nb::object ImportDLPack(nb::handle tensor, MutableTensorView* view) {
+nb::object ImportDLPack(nb::handle tensor, InPlaceView* view) {
   using Imported = nb::ndarray<nb::ro>;
   Imported imported;
   if (!nb::hasattr(tensor, "__dlpack__") ||
@@ -158,15 +159,16 @@ void Results::Allocate(const ResultSpecs& specs) {
   const int rank = specs.shape.size();
   for (int i = 0; i < rank; ++i) shape[i] = specs.shape[i];
   for (count_ = 0; count_ < specs.count; ++count_) {
-    void* data = &scalars_[count_];
-    if (rank > 0) {
-      PyArray_Descr* descr = DescrOf(specs.dtypes[count_]);
-      Py_INCREF(descr);  // NumPy takes this reference.
-      arrays_[count_] = Own(PyArray_NewFromDescr(
-          &PyArray_Type, descr, rank, shape, nullptr, nullptr, 0, nullptr));
-      data = PyArray_DATA(AsArray(arrays_[count_]));
+    const DType dtype = specs.dtypes[count_];
+    if (rank == 0) {
+      views_[count_].Reset(&scalars_[count_], dtype);
+      continue;
     }
-    new (&views_[count_]) MutableTensorView(data, specs.spec(count_));
+    PyArray_Descr* descr = DescrOf(dtype);
+    Py_INCREF(descr);  // NumPy takes this reference.
+    arrays_[count_] = Own(PyArray_NewFromDescr(
+        &PyArray_Type, descr, rank, shape, nullptr, nullptr, 0, nullptr));
+    Describe(AsArray(arrays_[count_]), dtype, &views_[count_]);
   }
 }
 

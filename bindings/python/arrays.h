@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "axisfold/reduce_descriptor.h"
-#include "axisfold/tensor_view.h"
+#include "bindings/in_place_view.h"
 #include "bindings/python/errors.h"
 
 namespace axisfold::python {
@@ -30,7 +30,7 @@ class Input {
 
  private:
   nb::object owner_;
-  MutableTensorView view_;
+  bindings::InPlaceView view_;
 };
 
 // The one or two arrays that a call writes and returns.
@@ -60,7 +60,7 @@ class Results {
   int count_ = 0;
   nb::object arrays_[2];  // Null for a scalar, which needs no array.
   uint64_t scalars_[2];
-  MutableTensorView views_[2];
+  bindings::InPlaceView views_[2];
 };
 
 }  // namespace axisfold::python
