@@ -172,16 +172,6 @@ void Results::Allocate(const ResultSpecs& specs) {
   }
 }
 
-void Results::Truncate(int64_t length) {
-  npy_intp extent = length;
-  PyArray_Dims shape{&extent, 1};
-  for (int i = 0; i < count_; ++i) {
-    Own(PyArray_Resize(AsArray(arrays_[i]), &shape, /*refcheck=*/0,
-                       NPY_CORDER));
-    Describe(AsArray(arrays_[i]), &views_[i]);
-  }
-}
-
 nb::object Results::Release(int i) {
   if (arrays_[i]) return std::move(arrays_[i]);
   return Own(PyArray_Scalar(&scalars_[i], DescrOf(views_[i].dtype()), nullptr));

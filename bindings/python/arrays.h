@@ -43,8 +43,6 @@ class Results {
   // Takes the caller's `out`: an array, or a tuple of `count`.
   void Adopt(nb::handle out, int count);
   void Allocate(const ResultSpecs& specs);
-  // Cuts allocated lists to their first `length` elements.
-  void Truncate(int64_t length);
 
   // Null past the last result.
   const MutableTensorView* view(int i) const {

@@ -44,21 +44,38 @@ void TakeTypesFrom(const Results& out, const OpInfo& op, Arguments* arguments) {
   }
 }
 
-// The length of a selection is known only afterwards. Most fit a generous
-// guess, whose unused pages cost nothing; the rest run again.
-void Select(const ReducePlan& plan, Operands operands, Results* results) {
-  constexpr int64_t kFirstGuess = 1 << 21;
+// The length of a selection is known only afterwards. Most fit scratch lists,
+// which are kept because fresh pages cost more than a copy; the rest run again.
+void Select(const ReducePlan& plan, const Input& x, const Input& where,
+            Results* results) {
+  constexpr int64_t kMaxScratchLength = 1 << 20;
+  thread_local Buffer kept_scratch;
+  Buffer scratch = std::move(kept_scratch);  // Python code may call us again.
+
   ResultSpecs specs = plan.results();
-  int64_t count = std::min(specs.shape[0], kFirstGuess);
-  operands.count = &count;
-  do {
-    specs.shape[0] = count;
-    results->Allocate(specs);
-    operands.first = results->view(0);
-    operands.second = results->view(1);
-    Run(plan, operands);
-  } while (count > specs.shape[0]);
-  results->Truncate(count);
+  const int64_t capacity = std::min(specs.shape[0], kMaxScratchLength);
+  const int64_t list_bytes = capacity * sizeof(int64_t);
+  Check(scratch.Reserve(2 * list_bytes));
+  bindings::InPlaceView lists[2];
+  for (int i = 0; i < 2; ++i) {
+    lists[i].Reset(scratch.data() + i * list_bytes, specs.dtypes[i]);
+    lists[i].AddAxis(capacity, SizeOf(specs.dtypes[i]));
+  }
+  int64_t& count = specs.shape[0];
+  Run(plan, {x.view(), where.view(), &lists[0], &lists[1], &count});
+
+  results->Allocate(specs);
+  if (count > capacity) {
+    Run(plan,
+        {x.view(), where.view(), results->view(0), results->view(1), &count});
+  } else {
+    for (int i = 0; i < 2; ++i) {
+      std::copy_n(static_cast<const char*>(lists[i].data()),
+                  count * SizeOf(specs.dtypes[i]),
+                  static_cast<char*>(results->view(i)->data()));
+    }
+  }
+  kept_scratch = std::move(scratch);
 }
 
 nb::object Reduce(const OpInfo& op, Arguments* arguments) {
@@ -72,7 +89,7 @@ nb::object Reduce(const OpInfo& op, Arguments* arguments) {
   const ReducePlan plan =
       plans.Get(arguments->descriptor, *x.spec(), where.spec());
   if (op.form == OpForm::kSelect) {
-    Select(plan, {x.view(), where.view()}, &results);
+    Select(plan, x, where, &results);
   } else {
     if (!arguments->out) results.Allocate(plan.results());
     Run(plan, {x.view(), where.view(), results.view(0), results.view(1)});
