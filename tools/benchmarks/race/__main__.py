@@ -7,6 +7,7 @@ A row's ratio is the fastest rival's time over ours. The races:
   avx2       the workload file, with nothing wider than AVX2
   scaling    two threads against one, back to back and with pauses
   patterns   sorted, constant, NaN-heavy and masked data against random data
+  tool       reduce_tool, against starting it, mapping the file and one call
 """
 
 import argparse
@@ -21,7 +22,7 @@ import axisfold
 from . import referee, report, suites
 from .referee import Contender, Race, Row
 
-RACES = ["workloads", "random", "avx2", "scaling", "patterns"]
+RACES = ["workloads", "random", "avx2", "scaling", "patterns", "tool"]
 PEERS = ["numpy", "torch", "onnxruntime", "jax", "opencv"]
 
 
@@ -93,6 +94,13 @@ def races(arguments: argparse.Namespace) -> Iterator[Race]:
         title = "Patterns against random data"
         rival = Contender("random_data", "ours", 1, gets_random_data=True)
         yield Race("patterns", title, list(suites.patterns()), ours(1), [rival])
+    if "tool" in chosen:
+        title = "reduce_tool against the sum of its parts"
+        cases = list(suites.workloads(arguments.workloads))
+        rival = Contender("parts", "reduce_tool_parts", 1)
+        yield Race(
+            "tool", title, cases, Contender("reduce_tool", "reduce_tool", 1), [rival]
+        )
 
 
 def run(race: Race, arguments: argparse.Namespace) -> Iterator[Row]:

@@ -122,4 +122,8 @@ def make_data(case: Case) -> tuple[Array, Array | None]:
         x[rng.random(x.shape, np.float32) < 0.5] = special
     if case.skip_nan:
         x[rng.random(x.shape, np.float32) < 0.1] = np.nan
-    return x, (rng.random(case.mask_shape) < 0.8 if case.mask_shape else None)
+    if not case.mask_shape:
+        return x, None
+    mask = rng.random(case.mask_shape) < 0.8
+    mask.flat[0] = True  # Or a small mask might leave nothing to reduce.
+    return x, mask
