@@ -47,7 +47,7 @@ class AXISFOLD_API Accumulator {
   StatusOr<std::string> Serialize() const;
   static StatusOr<Accumulator> Deserialize(std::string_view bytes);
 
-  struct State;
+  struct AXISFOLD_PRIVATE State;
 
  private:
   explicit Accumulator(std::unique_ptr<State> state);

@@ -30,7 +30,7 @@ class AXISFOLD_API ThreadPool final : public Executor {
   bool IsWorthSharing(int64_t bytes) override;
 
  private:
-  class Crew;
+  class AXISFOLD_PRIVATE Crew;
   Crew* CrewOfThisProcess();
 
   const int num_threads_;
