@@ -25,6 +25,10 @@ def refusal(tool):
     return run
 
 
+def brief(value):
+    return str(value)[:60]
+
+
 def header(shape="(2,)", descr="'<f4'", order="False"):
     return f"{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}}}"
 
@@ -58,7 +62,7 @@ def zipped(member, method, declared_size=None):
         (header()[:-1], "malformed"),
         ("{'descr': '<f4'}", "missing"),
     ],
-    ids=range(13),
+    ids=brief,
 )
 def test_npy_headers(refusal, npy_bytes, text, cause):
     assert cause in refusal(npy_bytes(text, bytes(8)))
@@ -85,11 +89,13 @@ def test_npy_preambles(refusal, npy_bytes):
         ({"x": entry([8], [0, 8], "F8_E4M3")}, "F8_E4M3"),
         ({"x": entry([2], [0, 8]), "y": entry([1], [4, 8])}, "overlap"),
         ({"x": 1}, "'x'"),
+        ({"a\0b": entry([3], [0, 8])}, "needs 12 bytes"),
+        ({"a\0b": entry([2], [0])}, "two data_offsets"),
         ('{"x": {"shape": [1], "shape": [2]}}', "repeats"),
         ('{"__metadata__": ' + "[" * 10**6, "deep"),
         ('{"x": ', "not JSON"),
     ],
-    ids=range(16),
+    ids=brief,
 )
 def test_safetensors_headers(refusal, safetensors_bytes, fields, cause):
     assert cause in refusal(safetensors_bytes(fields, bytes(8)))

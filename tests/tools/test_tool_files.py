@@ -54,6 +54,10 @@ def test_a_kill_during_the_write(tool, rng):
         process.kill()
     assert process.returncode == -signal.SIGKILL
     assert Path("out.json").read_text() == "old"
+    try:
+        os.close(os.open(".", os.O_TMPFILE | os.O_WRONLY))
+    except OSError:
+        return  # On this file system the draft had a name.
     assert sorted(os.listdir()) == ["out.json", "x.npy"]
 
 
@@ -72,6 +76,13 @@ def test_replacing_keeps_links_and_permissions(tool, x):
     assert np.load("private.npy") == x.max()
     assert Path("link.npy").is_symlink()
     assert Path("private.npy").stat().st_mode & 0o777 == 0o600
+
+
+def test_dev_stdout_is_appended_to_and_not_replaced(tool, x):
+    Path("log").write_text("earlier\n")
+    with open("log", "ab") as log:
+        tool.bytes("any", "x.npy", "--format=csv", "--output=/dev/stdout", stdout=log)
+    assert Path("log").read_text() == "earlier\n1\n"
 
 
 def test_outputs_that_cannot_be_made(tool, x):

@@ -54,6 +54,11 @@ def test_stats_of_extremes_and_of_nothing(tool):
     assert (nan["max"], nan["nan"], nan["first_nan"]) == ("NaN", 1, [])
 
 
+def test_stats_of_an_empty_archive_say_so(tool):
+    np.savez("x.npz")
+    assert "no tensors" in tool.error("stats", "x.npz")
+
+
 def test_stats_text_and_csv(tool):
     np.savez("x.npz", w=np.array([[0, np.nan], [0.1, 0.5]], "f2"), ids=np.int8([1, 3]))
     assert tool.text("stats", "x.npz", "--slice=::-1", "--name=ids").split("\n") == [

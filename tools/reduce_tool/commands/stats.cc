@@ -105,7 +105,7 @@ class StatsCommand {
   Status AddFile(const std::string& path) {
     AXISFOLD_ASSIGN_OR_RETURN(const TensorFile file,
                               TensorFile::Open(path, request_.input));
-    if (request_.input.name) AXISFOLD_RETURN_IF_ERROR(file.CheckSomeSelected());
+    AXISFOLD_RETURN_IF_ERROR(file.CheckSomeSelected());
     for (size_t i = 0; i < file.selected().size(); ++i) {
       const ProgressPart part(i, file.selected().size());
       GoOnAfter(AddTensor(file, *file.selected()[i]));

@@ -104,7 +104,7 @@ class EntryCollector final : public nlohmann::json::json_sax_t {
     return Fail("is not a dtype with a shape and data_offsets of 64-bit sizes");
   }
   bool Fail(const char* cause) {
-    const std::string name = in_metadata_ ? "__metadata__" : entry().name;
+    const char* name = in_metadata_ ? "__metadata__" : entry().name.c_str();
     failure = InvalidData("'", name, "' ", cause);
     return false;
   }
@@ -126,8 +126,8 @@ Status CheckDisjoint(const std::vector<SafetensorsEntry>& entries) {
   });
   for (size_t i = 1; i < sorted.size(); ++i) {
     if (sorted[i]->data_offsets[0] < sorted[i - 1]->data_offsets[1]) {
-      return InvalidData("the data_offsets of '", sorted[i - 1]->name,
-                         "' and '", sorted[i]->name, "' overlap");
+      return InvalidData("the data_offsets of '", sorted[i - 1]->name.c_str(),
+                         "' and '", sorted[i]->name.c_str(), "' overlap");
     }
   }
   return {};

@@ -16,10 +16,15 @@ namespace {
 
 constexpr size_t kMaxListedNames = 100;
 
+// Escaped already, since a NUL would end the message.
+std::string Quoted(const Member& member) {
+  return "'" + Printable(member.name) + "'";
+}
+
 std::string ListNames(const std::vector<const Member*>& members) {
   std::vector<std::string> names;
   for (size_t i = 0; i < std::min(members.size(), kMaxListedNames); ++i) {
-    names.push_back("'" + members[i]->name + "'");
+    names.push_back(Quoted(*members[i]));
   }
   if (names.size() < members.size()) {
     names.push_back("and " + std::to_string(members.size() - names.size()) +
@@ -127,7 +132,7 @@ StatusOr<Array> TensorFile::Load(const Member& member,
 }
 
 std::string TensorFile::Describe(const Member& member) const {
-  return is_archive() ? name() + ": '" + member.name + "'" : name();
+  return is_archive() ? name() + ": " + Quoted(member) : name();
 }
 
 }  // namespace axisfold::tool

@@ -16,7 +16,7 @@ enum class Format { kText, kJson, kCsv, kNpy, kNpz, kPng };
 constexpr bool IsTextual(Format format) { return format <= Format::kCsv; }
 
 struct Destination {
-  bool is_stdout() const { return path == "-"; }
+  bool is_stdout() const { return path == "-" || path == "/dev/stdout"; }
 
   // A file is written in full or not at all.
   Status Write(const std::function<Status(std::FILE*)>& fill) const;
