@@ -93,7 +93,7 @@ StatusOr<Format> ChooseFormat(const Command& command) {
 StatusOr<Destination> ParseDestination(const Command& command) {
   if (FLAGS_output.empty()) return InvalidArgument("--output needs a path");
   AXISFOLD_ASSIGN_OR_RETURN(const Format format, ChooseFormat(command));
-  const Destination destination{FLAGS_output, format};
+  Destination destination{FLAGS_output, format};
   if (IsTextual(format)) {
     if (!EndsWith(FLAGS_output, ".npy") && !EndsWith(FLAGS_output, ".npz")) {
       return destination;

@@ -134,7 +134,7 @@ StatusOr<Bytes> NpzArchive::Locate(zip_file_t* member, const zip_stat_t& info,
   // byte leaves our stream just past it.
   char first = 0;
   if (zip_fread(member, &first, 1) != 1) return Damaged("it has no data");
-  const Bytes bytes = file_.From(ftello(stream_.get()) - 1, info.comp_size);
+  Bytes bytes = file_.From(ftello(stream_.get()) - 1, info.comp_size);
   if (bytes.view.size() != info.size) {
     return Damaged("its data is not of the declared size");
   }
