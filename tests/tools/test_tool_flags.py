@@ -66,6 +66,7 @@ def test_double_dash_ends_the_flags(tool):
         ("sum x.npy --backend=cuda", "eigen"),
         ("sum x.npy --format=xml", "json"),
         ("sum x.npy --format=csv --output=y.npy", "contradicts"),
+        ("sum x.npy --output=y.jpg", "cannot write .jpg"),
         ("sum x.npy --slice=::0", "zero"),
         ("sum x.npy --slice=...,...", "only one"),
         ("sum x.npy --slice=1:2:3:4", "start:stop:step"),

@@ -86,6 +86,11 @@ StatusOr<Format> ChooseFormat(const Command& command) {
   for (const FormatInfo& info : kFormats) {
     if (EndsWith(Canonical(FLAGS_output), info.extension)) return info.format;
   }
+  for (const char* other : {".safetensors", ".pt", ".jpg", ".jpeg", ".tsv"}) {
+    if (EndsWith(Canonical(FLAGS_output), other)) {
+      return InvalidArgument("cannot write ", other, " files; see --help");
+    }
+  }
   if (!WasGiven("output") || command.op == nullptr) return Format::kText;
   return command.op->num_results() == 1 ? Format::kNpy : Format::kNpz;
 }
