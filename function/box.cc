@@ -77,6 +77,18 @@ int Box::LongestLoop(int except) const {
   return longest;
 }
 
+int Box::NextLoop(int inner) const {
+  int next = LongestLoop(inner);
+  for (int i = 0; i < rank_; ++i) {
+    if (i != inner && loops_[i].extent * loops_[inner].extent >= 64 &&
+        std::abs(loops_[i].source_stride) <
+            std::abs(loops_[next].source_stride)) {
+      next = i;
+    }
+  }
+  return next;
+}
+
 void Box::Copy(int size, const std::byte* source, const std::byte* source_end,
                std::byte* target) const {
   int dense_in_source = kNoLoop;
@@ -97,7 +109,7 @@ void Box::Copy(int size, const std::byte* source, const std::byte* source_end,
     inner = LongestLoop(kNoLoop);
     outer = kNoLoop;
   }
-  if (outer == kNoLoop || outer == inner) outer = LongestLoop(inner);
+  if (outer == kNoLoop || outer == inner) outer = NextLoop(inner);
 
   const Move move{loop_at(inner), loop_at(outer), size, source_end};
   const Mover mover = FindMover(move);

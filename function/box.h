@@ -45,6 +45,9 @@ class Box {
   void ForEachOuter(int a, int b, const std::byte* source, std::byte* target,
                     const Body& body) const;
   int LongestLoop(int except) const;
+  // The loop to pair with `inner`: the nearest in the source that is long
+  // enough.
+  int NextLoop(int inner) const;
 
   int rank_ = 0;
   Loop loops_[kMaxRank + 2];

@@ -64,7 +64,8 @@ class Worker {
     }
     ReduceSplit(block, 0, total);
     const States next = StatesIn(split_.data());
-    for (int64_t i = 1; i < program_.splits && !IsSettled(total, block); ++i) {
+    for (int64_t i = 1;
+         i < program_.splits && !kernel_.IsSettled(total, block.size); ++i) {
       ReduceSplit(block, i, next);
       MergeStates(program_, total, next, block.size);
     }
@@ -74,7 +75,8 @@ class Worker {
                    States total) {
     ReducePart(block, begin, total);
     const States next = StatesIn(scratch_.staging.data());
-    for (int64_t i = begin + 1; i < end && !IsSettled(total, block); ++i) {
+    for (int64_t i = begin + 1;
+         i < end && !kernel_.IsSettled(total, block.size); ++i) {
       ReducePart(block, i, next);
       MergeStates(program_, total, next, block.size);
     }
@@ -85,10 +87,6 @@ class Worker {
       MapTile(program_, addresses_, block, program_.spaces.reduced.piece(i),
               total, /*whole=*/false, &scratch_);
     }
-  }
-
-  bool IsSettled(States states, const Piece& block) const {
-    return !program_.masked && kernel_.IsSettled(states, block.size);
   }
 
   void ReducePart(const Piece& block, int64_t index, States states) {

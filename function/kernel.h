@@ -89,7 +89,7 @@ class Kernel {
   // Takes `from` into `into`. They do not overlap.
   virtual void Merge(States into, States from, int64_t outputs) const = 0;
 
-  // Whether no later element can change any of these states.
+  // Whether no later element can change these states' results.
   virtual bool IsSettled(States, int64_t /*outputs*/) const { return false; }
 
   // For reductions.
@@ -126,8 +126,10 @@ class Kernel {
   // Shorter rows are faster transposed. At least `lanes`.
   int min_row_length = 1;
   bool needs_packing = false;  // Takes packed tiles only.
-  bool rereads = false;  // Makes several passes, so gains from small tiles.
-  int cost = 1;          // Time, in units of reading the tile.
+                               // Tiles that get several passes are kept small.
+  bool rereads_rows = false;
+  bool rereads_columns = false;
+  int cost = 1;  // Time, in units of reading the tile.
 
  protected:
   ~Kernel() = default;  // Kernels are static, and live for ever.

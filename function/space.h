@@ -54,6 +54,9 @@ class Space {
   int64_t max_piece_size() const { return max_piece_size_; }
   // A piece spans runs 0 to cut() - 1, and a part of run cut().
   int cut() const { return cut_; }
+  // Calls `visit(offset)` for each of a piece's positions, in order.
+  template <typename Visit>
+  void ForEachPosition(const Piece& piece, const Visit& visit) const;
   // Whether each piece's results are adjacent, and in order.
   bool PiecesAreDenseInOutput() const;
 
@@ -94,6 +97,21 @@ inline uint64_t Spacing(const Run& run) {
   return static_cast<uint64_t>(run.stride.x < 0 ? -run.stride.x
                                                 : run.stride.x) -
          1;
+}
+
+template <typename Visit>
+void Space::ForEachPosition(const Piece& piece, const Visit& visit) const {
+  int64_t done[kMaxRank] = {};
+  Offsets offset = piece.offset;
+  for (int64_t left = piece.size; left > 0; --left) {
+    visit(offset);
+    int i = 0;
+    for (; i < cut_ && ++done[i] == runs_[i].extent; ++i) {
+      offset.Add(runs_[i].stride, 1 - runs_[i].extent);
+      done[i] = 0;
+    }
+    offset.Add(runs_[i].stride, 1);
+  }
 }
 
 inline Piece Space::piece(int64_t index) const {

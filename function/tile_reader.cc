@@ -7,12 +7,6 @@
 #include "function/simd/mask.h"
 
 namespace axisfold::internal {
-namespace {
-
-// Lines this long are converted where they lie, saving a copy.
-constexpr int64_t kMinConvertedLine = 64;
-
-}  // namespace
 
 Box TileBox(const Program& program, const Piece& block, const Piece& part,
             int64_t Offsets::*operand, int64_t scale, int64_t size,
@@ -35,28 +29,29 @@ Tile TileReader::Pack(const Piece& block, const Piece& part) {
   std::byte* values = scratch_.values.data();
   Tile tile{values, LineWidth(program_, block, part) * SizeOf(dtype),
             block.size, part.size, program_.layout};
-  // An empty extent is read as one element that is left out.
-  const bool empty = program_.signature.extent == 0;
-  if (!empty) PackValues(block, part);
-  if (!program_.masked) return tile;
+  if (!program_.masked) {
+    PackValues(block, part);
+    return tile;
+  }
 
   uint8_t* keep = scratch_.keep + kMaxLanes;
   tile.keep = keep;
-  if (empty || program_.where == nullptr) {
-    std::memset(keep, empty ? 0 : 1, count);
+  Masking masking{dtype, program_.kernel ? program_.kernel->neutral : 0, true,
+                  program_.descriptor->skip_nan && IsFloat(program_.x->dtype)};
+  const std::byte* source = values;
+  if (program_.signature.extent == 0) {
+    // An empty extent is read as one element that is left out.
+    std::memset(keep, 0, count);
   } else {
-    PackMask(block, part, keep);
+    source = PackValues(block, part);
+    masking.has_mask = program_.where != nullptr;
+    if (masking.has_mask) PackMask(block, part, keep);
   }
-  if (program_.descriptor->skip_nan && !empty) {
-    LeaveOutNans(dtype, values, count, keep);
-  }
-  if (program_.kernel != nullptr) {
-    FillLeftOut(tile, SizeOf(dtype), program_.kernel->neutral);
-  }
+  ApplyMask(masking, source, count, values, keep);
   return tile;
 }
 
-void TileReader::PackValues(const Piece& block, const Piece& part) {
+const std::byte* TileReader::PackValues(const Piece& block, const Piece& part) {
   const DType from = program_.x->dtype;
   const DType to = program_.tile_dtype;
   const int64_t count = block.size * part.size;
@@ -70,10 +65,12 @@ void TileReader::PackValues(const Piece& block, const Piece& part) {
   };
 
   const Box box = box_of(to);
+  const bool long_lines = box.rank() > 0 && box.loop(0).extent >= kMaxLanes &&
+                          box.loop(0).source_stride == SizeOf(from);
   if (from == to) {
+    if (program_.masked && long_lines && box.rank() == 1) return source;
     box.Copy(SizeOf(to), source, source_end, values);
-  } else if (box.rank() > 0 && box.loop(0).source_stride == SizeOf(from) &&
-             box.loop(0).extent >= kMinConvertedLine) {
+  } else if (long_lines) {
     box.ConvertLines(FindConverter(from, to), source, values);
   } else {
     std::byte* staged = scratch_.staging.data();
@@ -84,6 +81,7 @@ void TileReader::PackValues(const Piece& block, const Piece& part) {
     DequantizeElements(*program_.descriptor, reinterpret_cast<double*>(values),
                        count);
   }
+  return values;
 }
 
 void TileReader::PackMask(const Piece& block, const Piece& part,

@@ -49,7 +49,9 @@ class TileReader {
 
  private:
   Tile Pack(const Piece& block, const Piece& part);
-  void PackValues(const Piece& block, const Piece& part);
+  // Returns where the values are. Masking copies them anyway, so for a masked
+  // tile that may be the input itself.
+  const std::byte* PackValues(const Piece& block, const Piece& part);
   void PackMask(const Piece& block, const Piece& part, uint8_t* keep);
 
   const Program& program_;

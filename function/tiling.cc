@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "function/simd/rank.h"
+
 namespace axisfold::internal {
 namespace {
 
@@ -9,8 +11,9 @@ namespace {
 constexpr int64_t kMinDirectTileBytes = 1024;
 // Large enough to hide those calls, small enough to share between threads.
 constexpr int64_t kDirectTileBytes = 64 << 10;
-// Column tiles read a page from each line, and join lines that are much less.
-constexpr int64_t kLineBytes = 4096;
+// Column tiles read this much from each line, which keeps the prefetchers busy,
+// and join lines that are far shorter.
+constexpr int64_t kLineBytes = 16 << 10;
 constexpr int64_t kMinStripBytes = 384;
 // Enough lines that merging a column tile's states costs little beside it.
 constexpr int64_t kDirectLines = 128;
@@ -102,7 +105,8 @@ class Tiler {
             : std::min(kernel_.max_row_length, Shift(kDirectTileBytes, size_));
     reduced_.CutInnermost(longest, kMaxLanes);
     const int64_t row_bytes = reduced_.max_piece_size() * size_;
-    const int64_t tile_bytes = kernel_.rereads ? kTileBytes : kDirectTileBytes;
+    const int64_t tile_bytes =
+        kernel_.rereads_rows ? kTileBytes : kDirectTileBytes;
     int64_t rows = MaxOutputs();
     if (std::min(rows, kept_.size()) * row_bytes > tile_bytes) {
       rows = std::clamp<int64_t>(tile_bytes / row_bytes, 1, rows);
@@ -120,9 +124,13 @@ class Tiler {
 
     program_.layout = Layout::kColumns;
     program_.lines_per_strip = lines;
-    // Few lines make a small tile, which may as well be wider.
-    int64_t line_bytes = down.extent < 4 ? kTileBytes : kLineBytes;
-    int64_t length = kernel_.rereads ? kDirectLines / 4 : kDirectLines;
+    int64_t line_bytes = kernel_.rereads_columns ? kLineBytes / 4 : kLineBytes;
+    // Shorter tiles, if that is what it takes to have some for each thread.
+    const bool few_tiles =
+        Elements(program_.spaces) * size_ < 16 * kDirectLines * kLineBytes;
+    int64_t length = kDirectLines / (kernel_.rereads_columns ? 4
+                                     : few_tiles             ? 2
+                                                             : 1);
     if (maps_ && down.extent <= kernel_.max_column_length) {
       length = down.extent;
       line_bytes = std::clamp(kDirectTileBytes / 2 / length,
@@ -255,7 +263,13 @@ void PlanRankingTiles(Program* program) {
   Space& reduced = program->spaces.reduced;
   const int size = SizeOf(program->x->dtype);
   program->tile_dtype = program->x->dtype;
-  program->packed = program->masked || reduced.run(0).stride.x != size ||
+  // Short rows are ranked a vector of them at a time.
+  if (program->op().form == OpForm::kTopK && !program->masked &&
+      kept.size() >= 4 && reduced.size() <= kMaxRankedColumn) {
+    program->layout = Layout::kColumns;
+  }
+  program->packed = program->layout == Layout::kColumns || program->masked ||
+                    reduced.run(0).stride.x != size ||
                     (reduced.rank() > 1 && reduced.run(0).extent < 256);
   if (program->packed) {
     reduced.Cut(kMaxRankingElements);

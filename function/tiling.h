@@ -11,7 +11,7 @@ namespace axisfold::internal {
 
 void PlanKernelTiles(Program* program);
 
-// For topk and select_above: rows, few enough elements to rank in cache.
+// For topk and select_above: few enough elements to rank in cache.
 inline constexpr int64_t kMaxRankingElements = 2048;
 void PlanRankingTiles(Program* program);
 

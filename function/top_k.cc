@@ -1,14 +1,11 @@
 #include "function/top_k.h"
 
 #include <algorithm>
-#include <cstring>
-#include <limits>
 
-#include "axisfold/cast.h"
 #include "function/driver.h"
 #include "function/shortlist.h"
-#include "function/simd/convert.h"
 #include "function/tile_reader.h"
+#include "function/winner_writer.h"
 
 namespace axisfold::internal {
 namespace {
@@ -36,80 +33,9 @@ int64_t NumTasks(const Program& program) {
                   kMaxTasks);
 }
 
-// Writes a row's winners. Values are read from the input again, since a key
-// keeps neither a zero's sign nor a NaN's payload.
-class RowWriter {
- public:
-  RowWriter(const Program& program, const Addresses& addresses)
-      : program_(program), addresses_(addresses), rows_(program.spaces.kept) {
-    rows_.Cut(1);
-    const DType dtype = program.signature.results.dtypes[0];
-    if (dtype != program.x->dtype)
-      convert_ = FindConverter(program.x->dtype, dtype);
-  }
-
-  void Write(int64_t row, const Candidate* winners, int64_t count) const {
-    switch (SizeOf(program_.x->dtype)) {
-      case 1:
-        return WriteAs<uint8_t>(row, winners, count);
-      case 2:
-        return WriteAs<uint16_t>(row, winners, count);
-      case 4:
-        return WriteAs<uint32_t>(row, winners, count);
-      default:
-        return WriteAs<uint64_t>(row, winners, count);
-    }
-  }
-
- private:
-  template <typename Bits>
-  void WriteAs(int64_t row, const Candidate* winners, int64_t count) const {
-    Offsets start = program_.spaces.origin;
-    start.Add(rows_.piece(row).offset, 1);
-    const Offsets step = program_.spaces.reduced.run(0).stride;
-    const DType value_type = program_.signature.results.dtypes[0];
-    const DType index_type = program_.signature.results.dtypes[1];
-    const bool is_bool = program_.x->dtype == DType::kBool;
-    const auto [x, where, results] = addresses_;
-    for (int64_t i = 0, k = program_.descriptor->k; i < k; ++i) {
-      const int64_t index = i < count ? winners[i].index : -1;
-      Bits value = index < 0 ? Missing<Bits>()
-                             : ReadElement<Bits>(x + start.x + index * step.x);
-      if (sizeof(Bits) == 1 && is_bool) value = value != 0;
-      const int64_t at = start.out + i * step.out;
-      if (convert_ == nullptr) {
-        WriteElement(value, results[0], at);
-      } else {
-        convert_(&value, results[0] + at * SizeOf(value_type), 1);
-      }
-      if (index_type == DType::kInt64) {
-        WriteElement(index, results[1], at);
-      } else if (index_type == DType::kInt32) {
-        WriteElement(static_cast<int32_t>(index), results[1], at);
-      } else {
-        WriteElement(static_cast<uint8_t>(index), results[1], at);
-      }
-    }
-  }
-
-  // The value where too few elements are left: what max or min gives for none.
-  template <typename Bits>
-  __attribute__((cold)) Bits Missing() const {
-    constexpr double kInfinity = std::numeric_limits<double>::infinity();
-    double missing = program_.descriptor->largest ? -kInfinity : kInfinity;
-    const DType dtype = program_.x->dtype;
-    if (IsFloat(dtype)) missing = std::numeric_limits<double>::quiet_NaN();
-    if (dtype == DType::kBool) missing = std::max(missing, 0.0);
-    Bits bits;
-    FindConverter(DType::kFloat64, dtype)(&missing, &bits, 1);
-    return bits;
-  }
-
-  const Program& program_;
-  const Addresses& addresses_;
-  Space rows_;
-  Converter convert_ = nullptr;
-};
+Winners<int64_t> WinnersIn(const Candidate* list, int64_t count) {
+  return {&list->index, sizeof(Candidate) / sizeof(int64_t), count};
+}
 
 // One task's search.
 template <typename Key>
@@ -122,19 +48,23 @@ class Searcher {
         k_(program.descriptor->k),
         list_(list) {}
 
-  void SearchBlock(const Piece& block, const RowWriter& writer) {
+  void SearchBlock(const Piece& block, const WinnerWriter& writer) {
     const Space& reduced = program_.spaces.reduced;
-    if (reduced.num_pieces() > 1) {
-      return writer.Write(block.first, list_,
-                          SearchParts(block, {reduced.num_pieces(), 1, 0}));
+    const bool whole_rows = reduced.num_pieces() == 1;
+    const Tile tile = whole_rows ? ReadKeys(block, reduced.piece(0)) : Tile{};
+    if (tile.layout == Layout::kColumns) {
+      // The packed values have served, so their buffer is free.
+      auto* positions = reinterpret_cast<Key*>(scratch_.values.data());
+      ranking_.rank_columns(keys_, tile.length, tile.outputs, k_, positions);
+      return writer.Write(block, [&](int64_t row) {
+        return Winners<Key>{positions + row, tile.outputs, k_};
+      });
     }
-    const Tile tile = ReadKeys(block, reduced.piece(0));
-    for (int64_t row = 0; row < tile.outputs; ++row) {
-      const int64_t first = row * tile.length;
-      const uint8_t* keep = tile.keep ? tile.keep + first : nullptr;
-      writer.Write(block.first + row, list_,
-                   SearchRow(keys_ + first, keep, tile.length));
-    }
+    writer.Write(block, [&](int64_t row) {
+      return WinnersIn(
+          list_, whole_rows ? SearchRow(tile, row)
+                            : SearchParts(block, {reduced.num_pieces(), 1, 0}));
+    });
   }
 
   // For a block of one row. Returns the length of the sorted list.
@@ -159,7 +89,7 @@ class Searcher {
     const Tile tile = reader_.Read(block, part);
     const bool reversed = !program_.descriptor->largest;
     const int64_t count = tile.outputs * tile.length;
-    const bool dense = tile.stride == tile.length * SizeOf(program_.x->dtype);
+    const bool dense = tile.stride == tile.width() * SizeOf(program_.x->dtype);
     for (int64_t row = 0; row < (dense ? 1 : tile.outputs); ++row) {
       ranking_.make_keys(tile.line(row), dense ? count : tile.length, reversed,
                          keys_ + row * tile.length);
@@ -170,15 +100,11 @@ class Searcher {
     return tile;
   }
 
-  int64_t SearchRow(const Key* keys, const uint8_t* keep, int64_t length) {
-    if (keep == nullptr && length <= kMaxCountedList) {
-      Key ranks[kMaxCountedList + kMaxLanes];
-      ranking_.count_ranks(keys, length, ranks);
-      for (int64_t i = 0; i < length; ++i) list_[ranks[i]].index = i;
-      return k_;
-    }
+  int64_t SearchRow(const Tile& tile, int64_t row) {
+    const int64_t first = row * tile.length;
     Shortlist<Key> list(ranking_, k_, list_);
-    list.Add(keys, keep, length, 0);
+    list.Add(keys_ + first, tile.keep ? tile.keep + first : nullptr,
+             tile.length, 0);
     return list.Sort();
   }
 
@@ -207,7 +133,7 @@ void SearchSplitRows(const Program& program, const Addresses& addresses,
                     spaces.kept.piece(task / splits),
                     {spaces.reduced.num_pieces(), splits, task % splits});
       }));
-  const RowWriter writer(program, addresses);
+  const WinnerWriter writer(program, addresses);
   for (int64_t row = 0; row < spaces.kept.size(); ++row) {
     Candidate* joined = lists + row * splits * capacity;
     Candidate* end = joined + lengths[row * splits];
@@ -216,7 +142,8 @@ void SearchSplitRows(const Program& program, const Addresses& addresses,
     }
     const int64_t count = std::min(end - joined, program.descriptor->k);
     std::partial_sort(joined, joined + count, end);
-    writer.Write(row, joined, count);
+    writer.Write(spaces.kept.piece(row),
+                 [&](int64_t) { return WinnersIn(joined, count); });
   }
 }
 
@@ -235,7 +162,7 @@ Status Search(const Program& program, const Addresses& addresses,
     SearchSplitRows<Key>(program, addresses, lists, context.executor);
     return {};
   }
-  const RowWriter writer(program, addresses);
+  const WinnerWriter writer(program, addresses);
   const auto search = [&](int64_t task) {
     Searcher<Key> searcher(program, addresses, lists + task * capacity);
     const Share blocks(program.spaces.kept.num_pieces(), tasks, task);

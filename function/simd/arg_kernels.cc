@@ -2,6 +2,8 @@
 // travels with the key. Along a row it is cheaper to find the best key first,
 // and then to look for it while the row is still in cache.
 
+#include <array>
+
 #include "function/simd/families.h"
 #include "function/simd/target.h"
 
@@ -16,6 +18,7 @@ namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
 // The reducer for columns. Positions are unsigned, in lanes as wide as a key.
+// That of a float's NaN is not tracked.
 template <typename Order, typename Key = typename Order::Key>
 struct FirstExtreme : Reducer<Key, Key> {
   using V = Vector<Key>;
@@ -28,33 +31,116 @@ struct FirstExtreme : Reducer<Key, Key> {
     return {keys, hn::BitCast(Tag<Key>(), hn::Set(positions, position))};
   }
   Pair<V> Merge(Pair<V> earlier, Pair<V> later) const {
-    const auto wins = Order::Beats(later.first, earlier.first);
-    return {hn::IfThenElse(wins, later.first, earlier.first),
-            hn::IfThenElse(wins, later.second, earlier.second)};
+    return {Order::Best(earlier.first, later.first),
+            hn::IfThenElse(Order::Exceeds(later.first, earlier.first),
+                           later.second, earlier.second)};
   }
 
   Order order;
 };
 
-// Where `best`, the largest key of a row, first stands in it.
-template <typename Order, typename Key>
-HWY_INLINE int64_t FindFirst(const Order& order, const std::byte* row,
-                             int64_t length, Key best) {
-  constexpr int64_t kStep = kLanes<Key>;
-  constexpr int64_t kGroup = std::min<int64_t>(4 * kStep, 64);
-  const Tag<Key> d;
-  const int64_t last = std::max<int64_t>(length - kStep, 0);
-  for (int64_t start = 0;; start = std::min(start + kGroup, last)) {
-    uint64_t found = 0;
-    for (int64_t i = 0; i < kGroup; i += kStep) {
-      const int64_t at = std::min(start + i, last);
-      const auto keys = order.Load(row + at * sizeof(Key));
-      found |= MaskBits(d, Order::Reaches(keys, hn::Set(d, best)))
-               << (at - start);
+// The reducer for short rows whose best key is known. Positions count down from
+// kLongest, so the first match gives the largest number, and no match 0.
+template <typename Order, typename Key = typename Order::Key>
+struct FirstMatch : Centered<Extreme<Order>, Key> {
+  using V = Vector<Key>;
+  static constexpr int64_t kLongest =
+      std::min<int64_t>(24 * kLanes<Key>, sizeof(Key) == 1 ? 127 : 1024);
+  static constexpr bool kTakesLongRows = false;
+  // A row shorter than a vector is read from before its start.
+  static constexpr auto kCountdown = [] {
+    std::array<Key, kMaxLanes + kLongest> numbers{};
+    for (int64_t i = 0; i < kMaxLanes + kLongest; ++i) {
+      numbers[i] = kLongest - std::max<int64_t>(i - kMaxLanes, 0);
     }
+    return numbers;
+  }();
+
+  V Lift(V keys, int64_t position) const {
+    return hn::IfThenElseZero(hn::Eq(keys, this->center),
+                              hn::LoadU(this->d, countdown + position));
+  }
+  V Merge(V a, V b) const { return hn::Max(a, b); }
+
+  const Key* countdown = kCountdown.data() + kMaxLanes;
+};
+
+// The first position in a row whose key `matches`.
+template <typename Order, typename Matches>
+HWY_INLINE int64_t FindFirst(const Order& order, const std::byte* row,
+                             int64_t length, const Matches& matches) {
+  using Key = typename Order::Key;
+  constexpr int64_t kStep = kLanes<Key>;
+  constexpr int64_t kGroup = std::min<int64_t>(8 * kStep, 64);
+  const Tag<Key> d;
+  const auto test = [&](int64_t at) HWY_ATTR {
+    return matches(order.Load(row + at * sizeof(Key)));
+  };
+  int64_t start = 0;
+  for (; start + kGroup <= length; start += kGroup) {
+    auto some = test(start);
+    for (int64_t i = kStep; i < kGroup; i += kStep)
+      some = hn::Or(some, test(start + i));
+    if (hn::AllFalse(d, some)) continue;
+    uint64_t found = 0;
+    for (int64_t i = 0; i < kGroup; i += kStep)
+      found |= MaskBits(d, test(start + i)) << i;
     if (found != 0) return start + __builtin_ctzll(found);
-    // Only if the caller changed the row while we read it.
-    if (start == last) return last;
+  }
+  const int64_t last = std::max<int64_t>(length - kStep, 0);
+  uint64_t found = 0;
+  start = std::min(start, last);
+  for (int64_t at = start; at < last; at += kStep) {
+    found |= MaskBits(d, test(at)) << (at - start);
+  }
+  found |= MaskBits(d, test(last)) << (last - start);
+  // There is none only if the caller changed the row while we read it.
+  return found != 0 ? start + __builtin_ctzll(found) : 0;
+}
+
+// Where `best`, the best key of a row, first stands in it.
+template <typename Order, typename Key>
+HWY_NOINLINE int64_t FindBest(const Order order, const std::byte* row,
+                              int64_t length, Key best) {
+  if constexpr (kIsFloat<Key>) {
+    if (std::isnan(best)) {
+      return FindFirst(order, row, length,
+                       [](auto keys) HWY_ATTR { return hn::IsNaN(keys); });
+    }
+  }
+  return FindFirst(order, row, length, [best](auto keys) HWY_ATTR {
+    return hn::Eq(keys, hn::Set(Tag<Key>(), best));
+  });
+}
+
+// Sets `firsts[i]` to the first line of a column tile where `holds(line, i)`,
+// if there is one.
+template <typename Index, typename Holds>
+HWY_INLINE void FindFirstLines(int64_t length, int64_t outputs,
+                               Index* HWY_RESTRICT firsts, Holds holds) {
+  for (int64_t line = length - 1; line >= 0; --line) {
+    for (int64_t i = 0; i < outputs; ++i) {
+      const Index later = firsts[i];
+      firsts[i] = holds(line, i) ? static_cast<Index>(line) : later;
+    }
+  }
+}
+
+// Each output's first kept position, or -1.
+HWY_NOINLINE void FindFirstKept(const Tile tile, int32_t* firsts) {
+  std::fill_n(firsts, tile.outputs, -1);
+  if (tile.layout == Layout::kColumns) {
+    return FindFirstLines(tile.length, tile.outputs, firsts,
+                          [=](int64_t line, int64_t i) HWY_ATTR {
+                            return tile.keep[line * tile.outputs + i] != 0;
+                          });
+  }
+  for (int64_t i = 0; i < tile.outputs; ++i) {
+    const uint8_t* keep = tile.keep + i * tile.length;
+    const auto at = std::find_if(keep, keep + tile.length,
+                                 [](uint8_t flag) { return flag != 0; }) -
+                    keep;
+    if (at < tile.length) firsts[i] = at;
   }
 }
 
@@ -73,8 +159,8 @@ class ArgKernel : public Kernel {
     fields = cost = 2;
     max_column_length = sizeof(Key) == 1 ? 1 << 8 : 1 << 16;
     lanes = kLanes<Key>;
-    min_row_length = std::max(lanes, 32);
-    rereads = true;
+    min_row_length = lanes + lanes / 2;
+    rereads_rows = true;
   }
 
   void Reduce(const Tile& tile, States states) const override {
@@ -82,7 +168,7 @@ class ArgKernel : public Kernel {
     auto* positions = states.field<int64_t>(1);
     if (tile.layout == Layout::kColumns) {
       ReduceColumns(tile, keys, positions);
-    } else if (tile.length < 2 * kSegment) {
+    } else if (tile.length < 8 * kSegment) {
       ReduceShortRows(tile, keys, positions);
     } else {
       for (int64_t i = 0; i < tile.outputs; ++i) {
@@ -101,9 +187,9 @@ class ArgKernel : public Kernel {
     for (int64_t i = 0; i < outputs; ++i) {
       const Key key = keys[i];
       const Key other = other_keys[i];
-      const bool wins = other_positions[i] < positions[i]
-                            ? !Order::Beats(key, other)
-                            : Order::Beats(other, key);
+      const bool wins =
+          Order::Beats(other, key) |
+          (!Order::Beats(key, other) & (other_positions[i] < positions[i]));
       keys[i] = wins ? other : key;
       positions[i] = wins ? other_positions[i] : positions[i];
     }
@@ -123,21 +209,45 @@ class ArgKernel : public Kernel {
   }
 
  private:
-  static constexpr int64_t kSegment = 64 * kLanes<Key>;
+  static constexpr int64_t kSegment = 32 * kLanes<Key>;
 
   void ReduceColumns(const Tile& tile, Key* keys, int64_t* positions) const {
-    Key narrow[MaxOutputsFor(16)];
-    FoldColumns(FirstExtreme<Order>(order_), tile, {keys, narrow});
-    Generate<int64_t>(positions, tile.outputs, [&](int64_t i) HWY_ATTR {
-      return ReadElement<typename Order::Bits>(narrow, i);
-    });
+    typename Order::Bits narrow[MaxOutputsFor(16)];
+    FoldColumns(FirstExtreme<Order>(order_), tile,
+                {keys, reinterpret_cast<Key*>(narrow)});
+    if (HasNan(keys, tile.outputs)) {
+      FindFirstLines(tile.length, tile.outputs, narrow,
+                     [tile](int64_t line, int64_t i) HWY_ATTR {
+                       return std::isnan(ReadElement<Key>(tile.line(line), i));
+                     });
+    }
+    std::copy_n(narrow, tile.outputs, positions);
+  }
+
+  static bool HasNan(const Key* keys, int64_t count) {
+    int32_t nans = 0;
+    for (int64_t i = 0; kIsFloat<Key> && i < count; ++i)
+      nans += std::isnan(keys[i]);
+    return nans > 0;
   }
 
   void ReduceShortRows(const Tile tile, Key* keys, int64_t* positions) const {
-    const Order order = order_;
-    FoldRows(Extreme<Order>(order), tile, {keys});
+    FoldRows(Extreme<Order>(order_), tile, {keys});
+    constexpr int32_t kLongest = FirstMatch<Order>::kLongest;
+    const bool counts_down = tile.length <= kLongest;
+    if (counts_down) {
+      Key numbers[MaxOutputsFor(16)];
+      FoldRows(FirstMatch<Order>{{Extreme<Order>(order_), keys, {}}}, tile,
+               {numbers});
+      Generate<int64_t>(positions, tile.outputs, [&](int64_t i) HWY_ATTR {
+        return kLongest - static_cast<int32_t>(numbers[i]);
+      });
+      if (!HasNan(keys, tile.outputs)) return;
+    }
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      positions[i] = FindFirst(order, tile.line(i), tile.length, keys[i]);
+      // Nothing equals a NaN.
+      if (counts_down && !order_.IsNan(keys[i])) continue;
+      positions[i] = FindBest(order_, tile.line(i), tile.length, keys[i]);
     }
   }
 
@@ -150,30 +260,31 @@ class ArgKernel : public Kernel {
     int64_t best_start = 0;
     for (int64_t i = 0; i < length && !order_.IsTop(best); i += kSegment) {
       const int64_t start = std::min(i, length - kSegment);
-      Vector<Key> accs[2] = {FoldVectors(reducer, reducer.Neutral(),
-                                         row + start * sizeof(Key),
-                                         kSegment / kLanes<Key>)};
-      if (hn::AllFalse(d, Order::Beats(accs[0], hn::Set(d, best)))) continue;
-      best = hn::GetLane(FoldLanes(reducer, accs, 1));
+      Vector<Key> acc =
+          FoldChains(reducer, row, start, kSegment / (4 * kLanes<Key>),
+                     kLanes<Key>, 4 * kLanes<Key>);
+      const auto so_far = hn::Set(d, best);
+      if (hn::AllTrue(d, hn::Eq(Order::Best(so_far, acc), so_far))) continue;
+      best = hn::GetLane(FoldLanes(reducer, acc));
       best_start = start;
     }
     *key = best;
-    return best_start + FindFirst(reducer.order, row + best_start * sizeof(Key),
-                                  kSegment, best);
+    return best_start +
+           FindBest(order_, row + best_start * sizeof(Key), kSegment, best);
   }
 
   // A left-out element was given the bottom key. If that won, every kept
   // element has it too, and the first of them is the answer.
   void PassOverLeftOut(const Tile& tile, const Key* keys,
                        int64_t* positions) const {
-    const bool rows = tile.layout == Layout::kRows;
+    const Key bottom = order_.bottom();
+    if (std::find(keys, keys + tile.outputs, bottom) == keys + tile.outputs)
+      return;
+    int32_t firsts[MaxOutputsFor(16)];
+    FindFirstKept(tile, firsts);
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      if (keys[i] != order_.bottom()) continue;
-      const uint8_t* keep = tile.keep + i * (rows ? tile.length : 1);
-      int64_t at = 0;
-      while (at < tile.length && keep[at * (rows ? 1 : tile.outputs)] == 0)
-        ++at;
-      positions[i] = at < tile.length ? at : -1;
+      const int64_t replaces = keys[i] == bottom;
+      positions[i] += (firsts[i] - positions[i]) & -replaces;
     }
   }
 
@@ -183,17 +294,18 @@ class ArgKernel : public Kernel {
 
 const Kernel* ChooseArgKernel(const KernelRequest& request) {
   return VisitDType(request.dtype, [&](auto zero) -> const Kernel* {
-    using Arg = ArgKernel<OrderOf<decltype(zero)>>;
+    using Up = ArgKernel<OrderOf<decltype(zero), true>>;
+    using Down = ArgKernel<OrderOf<decltype(zero), false>>;
     constexpr DType kDType = kDTypeOf<decltype(zero)>;
     switch (request.op) {
       case ReduceOp::kArgMax:
-        return &kInstance<Arg, kDType, true, false>;
+        return &kInstance<Up, kDType, true, false>;
       case ReduceOp::kArgMin:
-        return &kInstance<Arg, kDType, false, false>;
+        return &kInstance<Down, kDType, false, false>;
       case ReduceOp::kMaxWithIndex:
-        return &kInstance<Arg, kDType, true, true>;
+        return &kInstance<Up, kDType, true, true>;
       case ReduceOp::kMinWithIndex:
-        return &kInstance<Arg, kDType, false, true>;
+        return &kInstance<Down, kDType, false, true>;
       default:
         return nullptr;
     }

@@ -23,49 +23,67 @@ constexpr bool IsCommon() {
   if (kIsHalf<To>) return std::is_floating_point_v<From>;
   if (kIsFloat<From>) return false;
   if (std::is_same_v<From, int64_t> && std::is_same_v<To, int32_t>) return true;
-  if (std::is_same_v<To, uint8_t>) {
-    return std::is_same_v<From, int64_t> || std::is_same_v<From, bool>;
-  }
+  if (std::is_same_v<To, uint8_t>) return std::is_same_v<From, int64_t>;
   if (std::is_same_v<To, bool>) return sizeof(From) >= 4;
   return sizeof(To) == 8 && sizeof(From) < 8 &&
          (std::is_signed_v<To> || std::is_unsigned_v<From>);
+}
+
+// Converts whole vectors with instructions that compilers do not find by
+// themselves. Returns how many elements that was.
+template <typename From, typename To>
+int64_t ConvertVectors(const std::byte* from, std::byte* to, int64_t count) {
+  constexpr bool kFromInt64 = std::is_integral_v<From> && sizeof(From) == 8;
+  constexpr bool kNative = AXISFOLD_NATIVE_FLOAT16;
+  int64_t done = 0;
+  if constexpr (std::is_floating_point_v<To> &&
+                (kFromInt64 || (kNative && std::is_same_v<From, Float16>))) {
+    const Tag<To> d;
+    for (; done + kLanes<To> <= count; done += kLanes<To>) {
+      StoreAt(LoadAs<From>(d, from + done * sizeof(From)), d,
+              to + done * sizeof(To));
+    }
+  } else if constexpr (kNative && std::is_same_v<To, Float16>) {
+    const Tag<From> d;
+    const hn::Rebind<hwy::float16_t, Tag<From>> halves;
+    const hn::Rebind<uint16_t, Tag<From>> bits;
+    for (; done + kLanes<From> <= count; done += kLanes<From>) {
+      const auto floats = LoadAs<From>(d, from + done * sizeof(From));
+      StoreAt(hn::BitCast(bits, hn::DemoteTo(halves, floats)), bits,
+              to + done * sizeof(To));
+    }
+  }
+  return done;
 }
 
 template <typename From, typename To>
 void Convert(const void* from, void* to, int64_t count) {
   const auto* source = static_cast<const std::byte*>(from);
   auto* target = static_cast<std::byte*>(to);
-#if AXISFOLD_NATIVE_FLOAT16
-  // Compilers do not find these instructions by themselves.
-  constexpr bool kWidens = std::is_same_v<From, Float16>;
-  if constexpr (kWidens ||
-                (std::is_same_v<From, float> && std::is_same_v<To, Float16>)) {
-    using Lane = std::conditional_t<kWidens, To, From>;
-    const Tag<Lane> d;
-    for (; count >= kLanes<Lane>; count -= kLanes<Lane>) {
-      if constexpr (kWidens) {
-        StoreAt(LoadAs<From>(d, source), d, target);
-      } else {
-        const hn::Rebind<hwy::float16_t, Tag<Lane>> halves;
-        const hn::Rebind<uint16_t, Tag<Lane>> bits;
-        StoreAt(
-            hn::BitCast(bits, hn::DemoteTo(halves, LoadAs<From>(d, source))),
-            bits, target);
-      }
-      source += kLanes<Lane> * sizeof(From);
-      target += kLanes<Lane> * sizeof(To);
+  if constexpr (std::is_same_v<From, double> && kIsHalf<To>) {
+    constexpr int64_t kBatch = 256;
+    for (int64_t start = 0; start < count; start += kBatch) {
+      const int64_t size = std::min(kBatch, count - start);
+      float floats[kBatch];
+      Generate<float>(floats, size, [=](int64_t i) HWY_ATTR {
+        return RoundToOdd(ReadElement<double>(source, start + i));
+      });
+      Convert<float, To>(floats, target + start * sizeof(To), size);
     }
-  }
-#endif
-  if constexpr (kIsHalf<To>) {
-    Generate<uint16_t>(target, count, [=](int64_t i) HWY_ATTR {
-      return Cast<To>(ReadElement<From>(source, i)).bits;
-    });
   } else {
-    using Stored = std::conditional_t<std::is_same_v<To, bool>, uint8_t, To>;
-    Generate<Stored>(target, count, [=](int64_t i) HWY_ATTR {
-      return Cast<To>(ReadElement<From>(source, i));
-    });
+    const int64_t done = ConvertVectors<From, To>(source, target, count);
+    // Compilers vectorise neither structs nor bools.
+    using Stored = std::conditional_t<std::is_floating_point_v<To>, To,
+                                      hwy::UnsignedFromSize<sizeof(To)>>;
+    Generate<Stored>(
+        target + done * sizeof(To), count - done, [=](int64_t i) HWY_ATTR {
+          const To value = Cast<To>(ReadElement<From>(source, done + i));
+          if constexpr (kIsHalf<To>) {
+            return value.bits;
+          } else {
+            return value;
+          }
+        });
   }
 }
 

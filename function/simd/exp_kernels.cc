@@ -25,11 +25,28 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 template <typename T>
 struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
-  Vector<T> Neutral() const {
+  Vector<T> Neutral(const std::byte*) const {
     return hn::Set(Tag<T>(), -std::numeric_limits<T>::infinity());
   }
   Vector<T> Lift(Vector<T> x, int64_t) const {
     return ExpNonPositive(hn::Sub(x, this->center));
+  }
+};
+
+// Sums the peak's own terms apart from the others, which a 1 would swallow: the
+// log-probability of a near-certain class is minus their sum.
+template <typename T>
+struct SplitExpSum : ExpSum<T> {
+  using V = Vector<T>;
+
+  Pair<V> Lift(V x, int64_t) const {
+    const V term = ExpSum<T>::Lift(x, 0);
+    const auto is_peak = hn::Eq(x, this->center);
+    return {hn::IfThenElseZero(is_peak, term),
+            hn::IfThenZeroElse(is_peak, term)};
+  }
+  Pair<V> Merge(Pair<V> a, Pair<V> b) const {
+    return {hn::Add(a.first, b.first), hn::Add(a.second, b.second)};
   }
 };
 
@@ -47,11 +64,13 @@ HWY_INLINE void Transform(double* values, int64_t count, Function function) {
 HWY_NOINLINE void ReadSums(States states, int64_t outputs, bool as_logarithms,
                            double* sums) {
   Generate<double>(sums, outputs, [=](int64_t i) HWY_ATTR {
-    return states.field<double>(kSum)[i] + states.field<double>(kSumLow)[i];
+    return (states.field<double>(kSum)[i] - (as_logarithms ? 1 : 0)) +
+           states.field<double>(kSumLow)[i];
   });
   if (!as_logarithms) return;
-  Transform(sums, outputs,
-            [](auto sum) HWY_ATTR { return hn::Log(Tag<double>(), sum); });
+  Transform(sums, outputs, [](auto excess) HWY_ATTR {
+    return hn::Log1p(Tag<double>(), excess);
+  });
 }
 
 // T is float or double. Where the peak is not finite it decides the result
@@ -59,31 +78,41 @@ HWY_NOINLINE void ReadSums(States states, int64_t outputs, bool as_logarithms,
 template <typename T>
 class ExpKernel : public Kernel {
  public:
-  constexpr explicit ExpKernel(OpForm form) {
+  constexpr explicit ExpKernel(ReduceOp op)
+      : splits_sum_(op == ReduceOp::kLogSoftmax) {
+    const OpForm form = InfoOf(op).form;
     input = kDTypeOf<T>;
     finishes_float32 = form == OpForm::kReduce;
     results[0] = form == OpForm::kReduce ? DType::kFloat64 : input;
-    neutral = kOrder.bottom_bits();
+    neutral = Order().bottom_bits();
     fields = kNumFields;
     max_row_length = 1 << 18;
     max_column_length = 1024;
     lanes = kLanes<T>;
     min_row_length = 4 * lanes;
-    rereads = true;
+    rereads_rows = rereads_columns = true;
     cost = form == OpForm::kReduce ? 4 : 6;
   }
 
   void Reduce(const Tile& tile, States states) const override {
     T peaks[kMaxOutputs];
-    Fold(Extreme<FloatOrder<T>>(kOrder), tile, {peaks});
-    ExpSum<T> reducer{};
-    reducer.centers = peaks;
+    Fold(Extreme<Order>(Order()), tile, {peaks});
     double* HWY_RESTRICT sums = states.field<double>(kSum);
-    Fold(reducer, tile, {sums});
+    double* HWY_RESTRICT lows = states.field<double>(kSumLow);
+    SplitExpSum<T> reducer{};
+    reducer.centers = peaks;
+    if (splits_sum_) {
+      Fold(reducer, tile, {sums, lows});
+    } else {
+      Fold<ExpSum<T>>(reducer, tile, {sums});
+      std::fill_n(lows, tile.outputs, 0.0);
+    }
     std::copy_n(peaks, tile.outputs, states.field<double>(kPeak));
-    std::fill_n(states.field<double>(kSumLow), tile.outputs, 0.0);
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      sums[i] = std::isfinite(peaks[i]) ? sums[i] : 1;
+      double high = sums[i];
+      const double low = AddWithError(high, lows[i]);
+      sums[i] = std::isfinite(peaks[i]) ? high : 1;
+      lows[i] = std::isfinite(peaks[i]) ? low : 0;
     }
   }
 
@@ -102,7 +131,8 @@ class ExpKernel : public Kernel {
     Transform(scales, outputs,
               [](auto gap) HWY_ATTR { return ExpNonPositive(gap); });
     for (int64_t i = 0; i < outputs; ++i) {
-      const bool rises = FloatOrder<double>::Beats(other(kPeak, i), peak[i]);
+      const bool rises =
+          FloatOrder<double, true>::Beats(other(kPeak, i), peak[i]);
       const double mine = rises ? scales[i] : 1;
       const double theirs = rises ? 1 : scales[i];
       peak[i] = rises ? other(kPeak, i) : peak[i];
@@ -154,7 +184,7 @@ class ExpKernel : public Kernel {
     T* peaks = states.field<T>(0);
     auto* sums = states.field<double>(1);
     T* scales = states.field<T>(2);
-    Fold(Extreme<FloatOrder<T>>(kOrder), tile, {peaks});
+    Fold(Extreme<Order>(Order()), tile, {peaks});
     MapElements<T>(tile, peaks, peaks, target,
                    [](auto x, auto peak, auto)
                        HWY_ATTR { return ExpNonPositive(hn::Sub(x, peak)); });
@@ -168,7 +198,7 @@ class ExpKernel : public Kernel {
   }
 
  private:
-  static constexpr FloatOrder<T> kOrder{kDTypeOf<T>, true};
+  using Order = FloatOrder<T, true>;
 
   // What a map applies to each output's elements: NaN if it has no finite peak.
   static void Terms(const T* peaks, const double* sums, int64_t outputs,
@@ -179,18 +209,25 @@ class ExpKernel : public Kernel {
       return std::isfinite(peaks[i]) ? term : static_cast<T>(kNan);
     });
   }
+
+  bool splits_sum_;
 };
 
+template <ReduceOp kOp>
+const Kernel* ChooseForOp(DType dtype) {
+  if (IsFloat(dtype) && SizeOf(dtype) < 8)
+    return &kInstance<ExpKernel<float>, kOp>;
+  return &kInstance<ExpKernel<double>, kOp>;
+}
+
 const Kernel* ChooseExpKernel(const KernelRequest& request) {
-  const bool narrow = IsFloat(request.dtype) && SizeOf(request.dtype) < 8;
   switch (request.op) {
     case ReduceOp::kLogSumExp:
-      if (narrow) return &kInstance<ExpKernel<float>, OpForm::kReduce>;
-      return &kInstance<ExpKernel<double>, OpForm::kReduce>;
+      return ChooseForOp<ReduceOp::kLogSumExp>(request.dtype);
     case ReduceOp::kSoftmax:
+      return ChooseForOp<ReduceOp::kSoftmax>(request.dtype);
     case ReduceOp::kLogSoftmax:
-      if (narrow) return &kInstance<ExpKernel<float>, OpForm::kMap>;
-      return &kInstance<ExpKernel<double>, OpForm::kMap>;
+      return ChooseForOp<ReduceOp::kLogSoftmax>(request.dtype);
     default:
       return nullptr;
   }

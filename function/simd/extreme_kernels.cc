@@ -1,4 +1,4 @@
-// max, min, min_max, abs_max, all and any: the largest key of some order.
+// max, min, min_max, abs_max, all and any: the best key of some order.
 
 #include "function/simd/families.h"
 #include "function/simd/mask.h"
@@ -14,26 +14,13 @@ HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
-template <typename Order>
-HWY_NOINLINE void MergeKeys(States into, States from, int field,
-                            int64_t outputs) {
-  using Key = typename Order::Key;
-  Key* HWY_RESTRICT best = into.field<Key>(field);
-  const Key* HWY_RESTRICT other = from.field<Key>(field);
-  for (int64_t i = 0; i < outputs; ++i) {
-    best[i] = Order::Beats(other[i], best[i]) ? other[i] : best[i];
-  }
-}
-
 // The state is the key.
 template <typename Order>
 class ExtremeKernel : public Kernel {
  public:
   using Key = typename Order::Key;
 
-  constexpr ExtremeKernel(DType dtype, bool largest)
-      : ExtremeKernel(dtype, Order(dtype, largest)) {}
-  constexpr ExtremeKernel(DType dtype, Order order) : order_(order) {
+  constexpr ExtremeKernel(DType dtype, bool largest) : order_(dtype, largest) {
     input = results[0] = dtype;
     neutral = order_.bottom_bits();
     field_size = sizeof(Key);
@@ -44,7 +31,9 @@ class ExtremeKernel : public Kernel {
     Fold(Extreme<Order>(order_), tile, {states.field<Key>(0)});
   }
   void Merge(States into, States from, int64_t outputs) const override {
-    for (int i = 0; i < fields; ++i) MergeKeys<Order>(into, from, i, outputs);
+    MergeKeys(into.field<Key>(0), from.field<Key>(0), outputs,
+              [](Key other, Key key)
+                  HWY_ATTR { return Order::Beats(other, key); });
   }
   void Finish(States states, const Finishing& finishing) const override {
     DecodeKeys(order_, states.field<Key>(0), input, finishing, 0);
@@ -54,47 +43,84 @@ class ExtremeKernel : public Kernel {
   Order order_;
 };
 
-// Field 0 is the minimum's key, and field 1 the maximum's.
+// The largest key and the smallest. Only the first keeps a NaN.
+template <typename Order, typename Key = typename Order::Key>
+struct Range : Extreme<Order> {
+  using V = Vector<Key>;
+
+  explicit Range(Order order) : Extreme<Order>(order) {}
+
+  V Neutral(const std::byte* row) const {
+    return hn::Set(Tag<Key>(), hn::GetLane(this->Load(row)));
+  }
+  Pair<V> Lift(V keys, int64_t) const { return {keys, keys}; }
+  Pair<V> Merge(Pair<V> a, Pair<V> b) const {
+    return {Order::Best(a.first, b.first), hn::Min(a.second, b.second)};
+  }
+};
+
 template <typename Order>
 class RangeKernel : public ExtremeKernel<Order> {
  public:
   using Key = typename Order::Key;
 
-  constexpr explicit RangeKernel(DType dtype)
-      : ExtremeKernel<Order>(dtype, false), upwards_(dtype, true) {
+  constexpr RangeKernel(DType dtype, uint64_t highest)
+      : ExtremeKernel<Order>(dtype, true), highest_(highest) {
     this->results[1] = dtype;
-    this->fields = this->cost = 2;
-    this->rereads = true;
-    this->max_row_length = kTileBytes / sizeof(Key);
+    this->fields = 2;
   }
 
   void Reduce(const Tile& tile, States states) const override {
-    ExtremeKernel<Order>::Reduce(tile, states);
-    if (tile.keep) FillLeftOut(tile, sizeof(Key), upwards_.bottom_bits());
-    Fold(Extreme<Order>(upwards_), tile, {states.field<Key>(1)});
+    const Range<Order> range(this->order_);
+    Fold(range, tile, {states.field<Key>(0), states.field<Key>(1)});
+    if (tile.keep == nullptr) return;
+    // No one element is neutral to both ends.
+    Refill(tile, this->input, highest_);
+    Key unused[MaxOutputsFor(2 * sizeof(Key))];
+    Fold(range, tile, {unused, states.field<Key>(1)});
   }
+
+  void Merge(States into, States from, int64_t outputs) const override {
+    ExtremeKernel<Order>::Merge(into, from, outputs);
+    MergeKeys(into.field<Key>(1), from.field<Key>(1), outputs, std::less<>());
+  }
+
   void Finish(States states, const Finishing& finishing) const override {
-    ExtremeKernel<Order>::Finish(states, finishing);
-    DecodeKeys(upwards_, states.field<Key>(1), this->input, finishing, 1);
+    const Order order = this->order_;
+    const Key* high = states.field<Key>(0);
+    Key low[MaxOutputsFor(2 * sizeof(Key))];
+    Generate<Key>(low, finishing.outputs, [=](int64_t i) HWY_ATTR {
+      const Key key = states.field<Key>(1)[i];
+      return order.IsNan(high[i]) ? high[i] : key;
+    });
+    DecodeKeys(order, low, this->input, finishing, 0);
+    DecodeKeys(order, high, this->input, finishing, 1);
   }
 
  private:
-  Order upwards_;
+  uint64_t highest_;
 };
 
-// Signed integers, whose magnitudes need the unsigned type.
-template <typename T>
-struct MagnitudeOrder : IntegerOrder<T> {
-  constexpr MagnitudeOrder(DType dtype, bool largest)
-      : IntegerOrder<T>(dtype, largest, /*is_signed=*/false) {}
+// Orders by magnitude, as an unsigned number. For floats that puts NaN on top.
+template <typename Key, bool kFloat>
+struct MagnitudeOrder : IntegerOrder<Key> {
+  constexpr MagnitudeOrder(DType, bool largest)
+      : IntegerOrder<Key>(DType::kUInt8, largest) {}
 
-  Vector<T> Load(const std::byte* from) const {
-    const Tag<T> d;
-    const Vector<T> x = LoadAs<T>(d, from);
-    const Vector<T> magnitude = hn::Max(x, hn::Sub(hn::Zero(d), x));
+  Vector<Key> Load(const std::byte* from) const {
+    const Tag<Key> d;
+    const Vector<Key> x = LoadAs<Key>(d, from);
+    const Vector<Key> magnitude =
+        kFloat ? hn::And(x, hn::Set(d, std::numeric_limits<Key>::max()))
+               : hn::Max(x, hn::Sub(hn::Zero(d), x));
     return hn::Xor(magnitude, hn::Set(d, this->flip));
   }
 };
+
+template <typename T>
+using MagnitudeOrderOf = std::conditional_t<
+    std::is_unsigned_v<T>, IntegerOrderOf<T>,
+    MagnitudeOrder<hwy::SignedFromSize<sizeof(T)>, kIsFloat<T>>>;
 
 // any asks if the largest magnitude is non-zero, and all if the smallest is.
 template <typename Order>
@@ -103,8 +129,7 @@ class TruthKernel : public ExtremeKernel<Order> {
   using Key = typename Order::Key;
 
   constexpr TruthKernel(DType dtype, bool any)
-      : ExtremeKernel<Order>(dtype, Order(dtype, any, /*is_signed=*/false)),
-        any_(any) {
+      : ExtremeKernel<Order>(dtype, any), any_(any) {
     this->results[0] = DType::kBool;
   }
 
@@ -152,31 +177,31 @@ class TruthKernel : public ExtremeKernel<Order> {
 
 template <typename T>
 constexpr auto AbsMaxKernel() {
-  if constexpr (KindOf(kDTypeOf<T>) == DTypeKind::kSigned) {
-    ExtremeKernel<MagnitudeOrder<T>> kernel(kDTypeOf<T>, true);
-    kernel.results[0] = kDTypeOf<hwy::MakeUnsigned<T>>;
-    return kernel;
-  } else {
-    return ExtremeKernel<IntegerOrderOf<T>>(kDTypeOf<T>, true);
-  }
+  ExtremeKernel<MagnitudeOrderOf<T>> kernel(kDTypeOf<T>, true);
+  if (!kIsFloat<T>)
+    kernel.results[0] = kDTypeOf<hwy::UnsignedFromSize<sizeof(T)>>;
+  return kernel;
 }
 
 template <typename T>
 const Kernel* ChooseForType(ReduceOp op) {
+  using Up = OrderOf<T, true>;
+  using Down = OrderOf<T, false>;
   constexpr DType kDType = kDTypeOf<T>;
   constexpr bool kIsBool = kDType == DType::kBool;
   static constexpr auto kAbsMax = AbsMaxKernel<T>();
-  const Kernel* any = &kInstance<TruthKernel<IntegerOrderOf<T>>, kDType, true>;
-  const Kernel* all = &kInstance<TruthKernel<IntegerOrderOf<T>>, kDType, false>;
+  const Kernel* any =
+      &kInstance<TruthKernel<MagnitudeOrderOf<T>>, kDType, true>;
+  const Kernel* all =
+      &kInstance<TruthKernel<MagnitudeOrderOf<T>>, kDType, false>;
   switch (op) {
     case ReduceOp::kMax:
-      return kIsBool ? any
-                     : &kInstance<ExtremeKernel<OrderOf<T>>, kDType, true>;
+      return kIsBool ? any : &kInstance<ExtremeKernel<Up>, kDType, true>;
     case ReduceOp::kMin:
-      return kIsBool ? all
-                     : &kInstance<ExtremeKernel<OrderOf<T>>, kDType, false>;
+      return kIsBool ? all : &kInstance<ExtremeKernel<Down>, kDType, false>;
     case ReduceOp::kMinMax:
-      return &kInstance<RangeKernel<OrderOf<T>>, kDType>;
+      return &kInstance<RangeKernel<Up>, kDType,
+                        Down(kDType, false).bottom_bits()>;
     case ReduceOp::kAbsMax:
       return kIsBool ? any : &kAbsMax;
     case ReduceOp::kAny:

@@ -11,7 +11,6 @@
 #endif
 
 #include <cstring>
-#include <numeric>
 
 #include "function/kernel.h"
 #include "function/simd/vector_ops-inl.h"
@@ -22,15 +21,19 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // A reducer derives from this, and adds:
 //
 //   Input Load(const std::byte*)         a vector of elements
-//   Input Neutral()                      elements that change nothing
+//   Input Neutral(const std::byte* row)  elements that change nothing for it
 //   Acc Lift(Input, int64_t position)    the reduction of one element
 //   Acc Merge(Acc earlier, Acc later)
 //
+// Along a row, `position` is that of the first lane. A reducer with a cheaper
+// way to lift and merge at once overloads Step.
+//
 // Acc is a vector or a Pair of them. A tile's results are arrays of Partial,
 // which is Acc's lane type or, for sums, twice as wide.
-template <typename Element, typename InputLane, typename AccLane = InputLane,
-          typename PartialType = AccLane>
+template <typename ElementType, typename InputLane,
+          typename AccLane = InputLane, typename PartialType = AccLane>
 struct Reducer {
+  using Element = ElementType;
   using Input = Vector<InputLane>;
   using Lane = AccLane;
   using Partial = PartialType;
@@ -39,11 +42,18 @@ struct Reducer {
   static constexpr int64_t kSize = sizeof(Element);
   // Whether long chains of Merge lose accuracy.
   static constexpr bool kRounds = false;
+  static constexpr bool kTakesLongRows = true;
 
   // For reducers that have a parameter for each output.
   void StartRow(int64_t /*output*/) {}
   void StartColumns(int64_t /*first_output*/) {}
 };
+
+template <typename R, typename Acc>
+HWY_INLINE Acc Step(const R& reducer, Acc acc, typename R::Input x,
+                    int64_t position) {
+  return reducer.Merge(acc, reducer.Lift(x, position));
+}
 
 // A reducer whose elements are measured from their output's `center`.
 template <typename Base, typename Center>
@@ -67,8 +77,12 @@ struct Partials {
 // Vectors in one run. With four accumulators and the folding of 16 lanes, that
 // is 14 additions deep: within the float32 bound of 16 roundings.
 constexpr int64_t kRunVectors = 32;
+// Rows this long are read as four streams, which gets more out of DRAM than
+// one.
+constexpr int64_t kMinStreamedBytes = 8 << 10;
 // Lines that a column fold merges in registers.
 constexpr int64_t kLinesAtOnce = 8;
+constexpr int64_t kPrefetchBytes = 4096;
 
 // Stores `acc` as the partials from `at` on or, unless `fresh`, merges it in.
 template <typename R, typename V>
@@ -92,55 +106,93 @@ template <typename R, typename V>
 HWY_INLINE void Flush(const R& reducer, Pair<V> acc,
                       Partials<typename R::Partial> partials, int64_t at,
                       bool fresh) {
-  const hn::DFromV<V> d;
-  if (!fresh) {
-    acc = reducer.Merge(
-        {hn::LoadU(d, partials.first + at), hn::LoadU(d, partials.second + at)},
-        acc);
-  }
-  hn::StoreU(acc.first, d, partials.first + at);
-  hn::StoreU(acc.second, d, partials.second + at);
-}
-
-// Merges `count` adjacent vectors into `acc`.
-template <typename R, typename Acc>
-HWY_INLINE Acc FoldVectors(const R& reducer, Acc acc, const std::byte* from,
-                           int64_t count) {
-  const auto lift = [&](int64_t i) HWY_ATTR {
-    return reducer.Lift(reducer.Load(from + i * R::kStep * R::kSize), 0);
-  };
-  const int64_t fours = count & ~int64_t{3};
-  if (count & 2)
-    acc = reducer.Merge(acc, reducer.Merge(lift(fours), lift(fours + 1)));
-  if (count & 1) acc = reducer.Merge(acc, lift(count - 1));
-  if (fours == 0) return acc;
-  Acc a = lift(0);
-  Acc b = lift(1);
-  Acc c = lift(2);
-  Acc d = lift(3);
-  for (int64_t i = 4; i < fours; i += 4) {
-    a = reducer.Merge(a, lift(i));
-    b = reducer.Merge(b, lift(i + 1));
-    c = reducer.Merge(c, lift(i + 2));
-    d = reducer.Merge(d, lift(i + 3));
-  }
-  return reducer.Merge(acc,
-                       reducer.Merge(reducer.Merge(a, b), reducer.Merge(c, d)));
-}
-
-// Folds each of `count` accumulators to one lane: lane i of the result is
-// accs[i]'s. Together they cost about one merge each.
-template <typename R, typename Acc>
-HWY_INLINE Acc FoldLanes(const R& reducer, Acc* accs, int64_t count) {
-  for (int64_t lanes = kLanes<typename R::Lane>; lanes > 1; lanes /= 2) {
-    accs[count] = accs[count - 1];
-    count = (count + 1) / 2;
-    for (int64_t i = 0; i < count; ++i) {
-      const Pair<Acc> dealt = Deal(accs[2 * i], accs[2 * i + 1]);
-      accs[i] = reducer.Merge(dealt.first, dealt.second);
+  if constexpr (std::is_same_v<typename R::Lane, typename R::Partial>) {
+    const hn::DFromV<V> d;
+    if (!fresh) {
+      acc = reducer.Merge({hn::LoadU(d, partials.first + at),
+                           hn::LoadU(d, partials.second + at)},
+                          acc);
     }
+    hn::StoreU(acc.first, d, partials.first + at);
+    hn::StoreU(acc.second, d, partials.second + at);
+  } else {
+    Flush(reducer, acc.first, {partials.first}, at, fresh);
+    Flush(reducer, acc.second, {partials.second}, at, fresh);
   }
-  return accs[0];
+}
+
+// Reduces 4 * `rounds` vectors of a row in four chains. The chains start `gap`
+// elements apart from element `first`, and each moves on by `advance`.
+template <typename R>
+HWY_INLINE auto FoldChains(const R& reducer, const std::byte* row,
+                           int64_t first, int64_t rounds, int64_t gap,
+                           int64_t advance) {
+  const auto load = [&](int64_t at)
+                        HWY_ATTR { return reducer.Load(row + at * R::kSize); };
+  const auto lift = [&](int64_t at)
+                        HWY_ATTR { return reducer.Lift(load(at), at); };
+  auto a = lift(first);
+  auto b = lift(first + gap);
+  auto c = lift(first + 2 * gap);
+  auto d = lift(first + 3 * gap);
+  for (int64_t i = first + advance; i < first + rounds * advance;
+       i += advance) {
+    a = Step(reducer, a, load(i), i);
+    b = Step(reducer, b, load(i + gap), i + gap);
+    c = Step(reducer, c, load(i + 2 * gap), i + 2 * gap);
+    d = Step(reducer, d, load(i + 3 * gap), i + 3 * gap);
+  }
+  return reducer.Merge(reducer.Merge(a, b), reducer.Merge(c, d));
+}
+
+// Merges `count` vectors, from element `first` of a row on, into `acc`.
+template <typename R, typename Acc>
+HWY_INLINE Acc FoldVectors(const R& reducer, Acc acc, const std::byte* row,
+                           int64_t first, int64_t count) {
+  const auto step = [&](int64_t vector) HWY_ATTR {
+    const int64_t at = first + vector * R::kStep;
+    acc = Step(reducer, acc, reducer.Load(row + at * R::kSize), at);
+  };
+  if (count & 2) {
+    step(count & ~3);
+    step((count & ~3) + 1);
+  }
+  if (count & 1) step(count - 1);
+  if (count < 4) return acc;
+  return reducer.Merge(
+      acc, FoldChains(reducer, row, first, count / 4, R::kStep, 4 * R::kStep));
+}
+
+// Folds a vector's worth of accumulators to one lane each: lane i of the result
+// is that of `acc(i)`. Together they cost about one merge each. The levels
+// within 16-byte blocks come first, as the most numerous, because they are
+// cheapest. With kSame, all are one accumulator.
+template <bool kSame, int64_t kCount, typename R, typename GetAcc>
+HWY_INLINE auto FoldTree(const R& reducer, const GetAcc& acc, int64_t first) {
+  if constexpr (kCount == 1) {
+    return acc(first);
+  } else {
+    constexpr int64_t kAll = kLanes<typename R::Lane>;
+    constexpr int64_t kBlock = 16 / sizeof(typename R::Lane);
+    constexpr int64_t kApart =
+        kCount <= kBlock ? kBlock / kCount : kAll * kBlock / kCount;
+    constexpr int kPartBytes =
+        kCount <= kBlock ? 0 : kApart * sizeof(typename R::Lane);
+    const auto a = FoldTree<kSame, kCount / 2>(reducer, acc, first);
+    auto b = a;
+    if constexpr (!kSame) {
+      b = FoldTree<kSame, kCount / 2>(reducer, acc, first + kApart);
+    }
+    const auto parts = Regroup<kPartBytes>(a, b);
+    return reducer.Merge(parts.first, parts.second);
+  }
+}
+
+// Every lane of the result is the fold of `acc`'s.
+template <typename R, typename Acc>
+HWY_INLINE Acc FoldLanes(const R& reducer, Acc acc) {
+  return FoldTree<true, kLanes<typename R::Lane>>(
+      reducer, [&](int64_t) HWY_ATTR { return acc; }, 0);
 }
 
 // A row is read as whole vectors and then one that ends where the row does,
@@ -150,50 +202,59 @@ class RowShape {
  public:
   explicit RowShape(int64_t length)
       : whole_vectors_(static_cast<uint64_t>(length - 1) / R::kStep),
-        last_offset_((length - R::kStep) * R::kSize),
+        last_(length - R::kStep),
         seen_(hn::FirstN(R::d, (whole_vectors_ + 1) * R::kStep - length)) {}
 
   int64_t whole_vectors() const { return whole_vectors_; }
 
   HWY_INLINE auto LiftLast(const R& reducer, const std::byte* row) const {
-    return reducer.Lift(hn::IfThenElse(seen_, reducer.Neutral(),
-                                       reducer.Load(row + last_offset_)),
-                        0);
+    return reducer.Lift(hn::IfThenElse(seen_, reducer.Neutral(row),
+                                       reducer.Load(row + last_ * R::kSize)),
+                        last_);
   }
 
  private:
   int64_t whole_vectors_;
-  int64_t last_offset_;
+  int64_t last_;
   decltype(hn::FirstN(R::d, 0)) seen_;
 };
 
-// Rows too long for one run: each run is added to a float64 total.
+// Rows of more than one run, an output at a time. If the reducer rounds, each
+// run is added to a float64 total.
 template <typename R>
 HWY_NOINLINE void FoldLongRows(R reducer, const Tile tile,
                                Partials<typename R::Partial> partials) {
-  constexpr int64_t kRunBytes = (kRunVectors + 1) * R::kStep * R::kSize;
+  using Partial = typename R::Partial;
   const RowShape<R> shape(tile.length);
-  for (int64_t row = 0; row < tile.outputs; ++row) {
-    reducer.StartRow(row);
-    const std::byte* from = tile.line(row);
-    HWY_ALIGN double firsts[R::kStep] = {};
-    HWY_ALIGN double seconds[R::kStep] = {};
-    const auto last = shape.LiftLast(reducer, from);
-    int64_t left = shape.whole_vectors();
-    for (; left > kRunVectors; left -= kRunVectors + 1, from += kRunBytes) {
-      const auto first = reducer.Lift(reducer.Load(from), 0);
-      Flush(
-          reducer,
-          FoldVectors(reducer, first, from + R::kStep * R::kSize, kRunVectors),
-          {firsts, seconds}, 0, false);
+  const int64_t rounds = shape.whole_vectors() / 4;
+  const int64_t rounds_per_run = R::kRounds ? kRunVectors / 4 : rounds;
+  const bool streams = tile.length * R::kSize >= kMinStreamedBytes;
+  const int64_t gap = (streams ? rounds : 1) * R::kStep;
+  const int64_t advance = (streams ? 1 : 4) * R::kStep;
+  for (int64_t i = 0; i < tile.outputs; ++i) {
+    reducer.StartRow(i);
+    const std::byte* row = tile.line(i);
+    const auto run = [&](int64_t round) HWY_ATTR {
+      return FoldChains(reducer, row, round * advance,
+                        std::min(rounds_per_run, rounds - round), gap, advance);
+    };
+    auto acc = FoldVectors(reducer, shape.LiftLast(reducer, row), row,
+                           4 * rounds * R::kStep, shape.whole_vectors() & 3);
+    HWY_ALIGN Partial lanes[2][kLanes<typename R::Lane>];
+    if constexpr (R::kRounds) {
+      Flush(reducer, acc, {lanes[0], lanes[1]}, 0, true);
+      for (int64_t round = 0; round < rounds; round += rounds_per_run) {
+        Flush(reducer, run(round), {lanes[0], lanes[1]}, 0, false);
+      }
+      partials.first[i] = AddUp(lanes[0]);
+      if constexpr (kIsPair<decltype(acc)>)
+        partials.second[i] = AddUp(lanes[1]);
+    } else {
+      acc = reducer.Merge(acc, run(0));
+      Flush(reducer, FoldLanes(reducer, acc), {lanes[0], lanes[1]}, 0, true);
+      partials.first[i] = lanes[0][0];
+      if constexpr (kIsPair<decltype(acc)>) partials.second[i] = lanes[1][0];
     }
-    Flush(reducer, FoldVectors(reducer, last, from, left), {firsts, seconds}, 0,
-          false);
-    partials.first[row] =
-        std::accumulate(firsts + 1, firsts + R::kStep, firsts[0]);
-    if (partials.second == nullptr) continue;
-    partials.second[row] =
-        std::accumulate(seconds + 1, seconds + R::kStep, seconds[0]);
   }
 }
 
@@ -203,30 +264,44 @@ HWY_NOINLINE void FoldRows(R reducer, const Tile tile,
                            Partials<typename R::Partial> partials) {
   constexpr int64_t kBatch = kLanes<typename R::Lane>;
   const RowShape<R> shape(tile.length);
-  if constexpr (R::kRounds) {
-    if (shape.whole_vectors() > kRunVectors) {
+  if constexpr (R::kTakesLongRows) {
+    if (R::kRounds ? shape.whole_vectors() > kRunVectors
+                   : tile.length * R::kSize >= kMinStreamedBytes) {
       return FoldLongRows(reducer, tile, partials);
     }
   }
-  decltype(shape.LiftLast(reducer, nullptr)) accs[kBatch + 1];
+  // The hardware does not run far enough ahead of very short rows.
+  const bool prefetches = tile.stride <= 192;
+  decltype(shape.LiftLast(reducer, nullptr)) accs[kBatch];
   for (int64_t first = 0; first < tile.outputs; first += kBatch) {
     const int64_t rows = std::min(kBatch, tile.outputs - first);
     for (int64_t i = 0; i < rows; ++i) {
       reducer.StartRow(first + i);
       const std::byte* row = tile.line(first + i);
-      accs[i] = FoldVectors(reducer, shape.LiftLast(reducer, row), row,
+      if (prefetches) {
+        Prefetch(row, kPrefetchBytes);
+        Prefetch(row, kPrefetchBytes + 64);
+      }
+      accs[i] = FoldVectors(reducer, shape.LiftLast(reducer, row), row, 0,
                             shape.whole_vectors());
     }
-    Flush(reducer, FoldLanes(reducer, accs, rows), partials, first, true);
+    for (int64_t i = rows; i < kBatch; ++i) accs[i] = accs[0];
+    const auto acc = [&](int64_t i) HWY_ATTR { return accs[i]; };
+    Flush(reducer, FoldTree<false, kBatch>(reducer, acc, 0), partials, first,
+          true);
   }
 }
 
-// A balanced tree over kCount lines, from line `position` on.
+// Reduces kCount lines, from line `position` on, in chains of up to four.
 template <int64_t kCount, typename R>
 HWY_INLINE auto FoldLines(const R& reducer, const std::byte* from,
                           int64_t stride, int64_t position) {
   if constexpr (kCount == 1) {
     return reducer.Lift(reducer.Load(from), position);
+  } else if constexpr (kCount <= 4) {
+    return Step(reducer, FoldLines<kCount - 1>(reducer, from, stride, position),
+                reducer.Load(from + (kCount - 1) * stride),
+                position + kCount - 1);
   } else {
     constexpr int64_t kHalf = (kCount + 1) / 2;
     return reducer.Merge(
@@ -260,9 +335,12 @@ HWY_NOINLINE void FoldColumns(R reducer, const Tile tile,
   if (const int64_t rest = tile.length - line; rest > 0) {
     sweep(line, [&](const std::byte* from) HWY_ATTR {
       auto acc = FoldLines<1>(reducer, from, 0, line);
-      for (int64_t i = 1; i < rest; ++i) {
-        acc = reducer.Merge(
-            acc, FoldLines<1>(reducer, from + i * tile.stride, 0, line + i));
+      // Unrolled, so that rows of two or three pay for no loop.
+#pragma GCC unroll 8
+      for (int64_t i = 1; i < kLinesAtOnce - 1; ++i) {
+        if (i == rest) break;
+        acc =
+            Step(reducer, acc, reducer.Load(from + i * tile.stride), line + i);
       }
       return acc;
     });

@@ -15,36 +15,31 @@ HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
 // Stores `map(x, a, b)` for each vector of `tile`, which may be the target
-// itself. Elements are T in memory and Lane in between. `a` and `b` hold a
+// itself. `a` and `b` hold a
 // value for each output, and are padded as States are.
-template <typename T, typename Lane, typename Map>
-HWY_NOINLINE void MapElements(const Tile tile, const Lane* a, const Lane* b,
+template <typename T, typename Map>
+HWY_NOINLINE void MapElements(const Tile tile, const T* a, const T* b,
                               const MapTarget target, Map map) {
-  const Tag<Lane> d;
-  const hn::Rebind<T, Tag<Lane>> stored;
-  const int64_t last = std::max<int64_t>(tile.width() - kLanes<Lane>, 0);
+  const Tag<T> d;
+
+  const int64_t last = std::max<int64_t>(tile.width() - kLanes<T>, 0);
   const auto map_line = [&](int64_t line, const auto& parameter) HWY_ATTR {
     const std::byte* from = tile.line(line);
     std::byte* to = target.data + line * target.stride;
     const auto result = [&](int64_t i) HWY_ATTR {
-      const auto y = map(LoadAs<T>(d, from + i * sizeof(T)), parameter(0, i),
-                         parameter(1, i));
-      if constexpr (std::is_same_v<T, Lane>) {
-        return y;
-      } else {
-        return hn::DemoteTo(stored, y);
-      }
+      return map(LoadAs<T>(d, from + i * sizeof(T)), parameter(0, i),
+                 parameter(1, i));
     };
     // It overlaps the one before, so it is read before that is written.
     const auto final_vector = result(last);
-    for (int64_t i = 0; i < last; i += kLanes<Lane>) {
-      StoreAt(result(i), stored, to + i * sizeof(T));
+    for (int64_t i = 0; i < last; i += kLanes<T>) {
+      StoreAt(result(i), d, to + i * sizeof(T));
     }
-    StoreAt(final_vector, stored, to + last * sizeof(T));
+    StoreAt(final_vector, d, to + last * sizeof(T));
   };
   for (int64_t line = 0; line < tile.lines(); ++line) {
     if (tile.layout == Layout::kRows) {
-      const Vector<Lane> of_row[2] = {hn::Set(d, a[line]), hn::Set(d, b[line])};
+      const Vector<T> of_row[2] = {hn::Set(d, a[line]), hn::Set(d, b[line])};
       map_line(line,
                [&](int which, int64_t) HWY_ATTR { return of_row[which]; });
     } else {

@@ -1,7 +1,5 @@
 #include "function/simd/mask.h"
 
-#include <cmath>
-
 #include "function/simd/target.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,55 +12,63 @@ HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
-template <typename T>
-void ClearWhereNan(const T* HWY_RESTRICT values, int64_t count,
-                   uint8_t* HWY_RESTRICT keep) {
-  for (int64_t i = 0; i < count; ++i) {
-    bool is_nan = false;
-    if constexpr (kIsHalf<T>) {
-      is_nan = (values[i].bits & 0x7FFF) > T::kInfinityBits;
-    } else {
-      is_nan = std::isnan(values[i]);
+template <typename Lane>
+Lane InfinityBits(DType dtype) {
+  if (sizeof(Lane) == 8) return static_cast<Lane>(0x7FF0000000000000);
+  if (sizeof(Lane) == 4) return static_cast<Lane>(0x7F800000);
+  return static_cast<Lane>(dtype == DType::kFloat16 ? Float16::kInfinityBits
+                                                    : BFloat16::kInfinityBits);
+}
+
+// Lanes are signed integers, in which a NaN's magnitude exceeds infinity's.
+template <typename Lane, bool kHasMask, bool kSkipsNan>
+void MaskLanes(const Masking& masking, const std::byte* source, int64_t count,
+               std::byte* tile, uint8_t* keep) {
+  using Flags = hwy::MakeUnsigned<Lane>;
+  const Tag<Lane> d;
+  const Tag<Flags> flags;
+  const hn::Rebind<uint8_t, Tag<Lane>> bytes;
+  const auto fill = hn::Set(d, static_cast<Lane>(masking.fill));
+  const auto infinity = hn::Set(d, InfinityBits<Lane>(masking.dtype));
+  const auto apply = [&](int64_t i) HWY_ATTR {
+    const auto x = LoadAs<Lane>(d, source + i * sizeof(Lane));
+    auto* at = reinterpret_cast<std::byte*>(keep + i);
+    auto left_out =
+        hn::Gt(hn::And(x, hn::Set(d, hwy::LimitsMax<Lane>())), infinity);
+    if constexpr (kHasMask) {
+      const auto masked =
+          hn::Eq(hn::BitCast(d, LoadAs<uint8_t>(flags, at)), hn::Zero(d));
+      left_out = kSkipsNan ? hn::Or(left_out, masked) : masked;
     }
-    keep[i] &= is_nan ? 0 : 0xFF;
+    if constexpr (kSkipsNan) {
+      const auto kept =
+          hn::BitCast(flags, hn::VecFromMask(d, hn::Not(left_out)));
+      StoreAt(hn::TruncateTo(bytes, kept), bytes, at);
+    }
+    StoreAt(hn::IfThenElse(left_out, fill, x), d, tile + i * sizeof(Lane));
+  };
+  // In place, the last vector runs on into the slack. Else it steps back.
+  const int64_t last = source == tile ? count : count - kLanes<Lane>;
+  for (int64_t i = 0; i < last; i += kLanes<Lane>) apply(i);
+  if (source != tile) apply(last);
+}
+
+template <typename Lane>
+auto* ChooseMaskLanes(const Masking& masking) {
+  if constexpr (sizeof(Lane) > 1) {
+    if (masking.skip_nan) {
+      return masking.has_mask ? MaskLanes<Lane, true, true>
+                              : MaskLanes<Lane, false, true>;
+    }
   }
+  return MaskLanes<Lane, true, false>;
 }
 
-void ClearNans(DType dtype, const void* values, int64_t count, uint8_t* keep) {
-  VisitDType(dtype, [&](auto zero) {
-    using T = decltype(zero);
-    if constexpr (kIsFloat<T>) {
-      ClearWhereNan(static_cast<const T*>(values), count, keep);
-    }
-  });
-}
-
-// Runs on into the slack after the tile.
-template <typename Bits>
-void FillAs(const Tile tile, Bits fill) {
-  const Tag<Bits> d;
-  auto* values = const_cast<std::byte*>(tile.data);
-  const auto* keep = reinterpret_cast<const std::byte*>(tile.keep);
-  for (int64_t i = 0; i < tile.outputs * tile.length; i += kLanes<Bits>) {
-    Vector<Bits> flags;
-    if constexpr (sizeof(Bits) == 8) {
-      flags = hn::PromoteTo(
-          d, LoadAs<uint8_t>(hn::Rebind<uint32_t, Tag<Bits>>(), keep + i));
-    } else {
-      flags = LoadAs<uint8_t>(d, keep + i);
-    }
-    std::byte* at = values + i * sizeof(Bits);
-    StoreAt(hn::IfThenElse(hn::Eq(flags, hn::Zero(d)), hn::Set(d, fill),
-                           LoadAs<Bits>(d, at)),
-            d, at);
-  }
-}
-
-void Fill(const Tile& tile, int size, uint64_t fill) {
-  if (size == 1) return FillAs<uint8_t>(tile, fill);
-  if (size == 2) return FillAs<uint16_t>(tile, fill);
-  if (size == 4) return FillAs<uint32_t>(tile, fill);
-  FillAs<uint64_t>(tile, fill);
+void Apply(const Masking& masking, const std::byte* source, int64_t count,
+           std::byte* tile, uint8_t* keep) {
+  VisitDType(masking.dtype, [&](auto zero) {
+    return ChooseMaskLanes<hwy::SignedFromSize<sizeof(zero)>>(masking);
+  })(masking, source, count, tile, keep);
 }
 
 void Count(const Tile& tile, int64_t* counts) {
@@ -78,17 +84,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace axisfold::internal {
 
-HWY_EXPORT(ClearNans);
-HWY_EXPORT(Fill);
+HWY_EXPORT(Apply);
 HWY_EXPORT(Count);
 
-void LeaveOutNans(DType dtype, const void* values, int64_t count,
-                  uint8_t* keep) {
-  AXISFOLD_DISPATCH(ClearNans)(dtype, values, count, keep);
-}
-
-void FillLeftOut(const Tile& tile, int size, uint64_t fill) {
-  AXISFOLD_DISPATCH(Fill)(tile, size, fill);
+void ApplyMask(const Masking& masking, const std::byte* source, int64_t count,
+               std::byte* tile, uint8_t* keep) {
+  AXISFOLD_DISPATCH(Apply)(masking, source, count, tile, keep);
 }
 
 void CountKept(const Tile& tile, int64_t* counts) {

@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "function/simd/moment_kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "function/simd/fold-inl.h"
+#include "function/simd/sums-inl.h"
 #include "function/simd/totals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -28,12 +28,17 @@ struct PowerSums : Reducer<T, Lane> {
   static constexpr bool kRounds = kIsFloat<Lane>;
 
   V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
-  V Neutral() const { return hn::Zero(Tag<Lane>()); }
+  V Neutral(const std::byte*) const { return hn::Zero(Tag<Lane>()); }
   Pair<V> Lift(V x, int64_t) const { return {x, hn::Mul(x, x)}; }
   Pair<V> Merge(Pair<V> a, Pair<V> b) const {
     return {hn::Add(a.first, b.first), hn::Add(a.second, b.second)};
   }
 };
+
+template <typename T, typename Lane, typename V>
+HWY_INLINE Pair<V> Step(const PowerSums<T, Lane>&, Pair<V> sums, V x, int64_t) {
+  return {hn::Add(sums.first, x), AddSquare(sums.second, x)};
+}
 
 template <typename T>
 struct CenteredPowerSums : Centered<PowerSums<T, double>, double> {
@@ -185,14 +190,20 @@ class FloatMomentKernel : public MomentKernel {
       scatter[i] = squares[i] - sums[i] * mean[i];
       cancelled += Cancelled(mean[i], scatter[i], squares[i]);
     }
-    if (cancelled > 0) Recenter(tile, states, squares);
+    if (tile.length == 1) {
+      // One element has no scatter, unless it is not finite.
+      for (int64_t i = 0; i < tile.outputs; ++i)
+        scatter[i] = std::abs(mean[i]) * 0;
+    } else if (cancelled > 0) {
+      Recenter(tile, states, squares);
+    }
   }
 
  private:
   // A tile rounds some 64 times. A float64 result can afford that 32 times
   // over. Squares that overflow get a second chance too.
   static bool Cancelled(double mean, double scatter, double squares) {
-    return !(32 * scatter >= squares) && std::isfinite(mean);
+    return !(32 * scatter >= squares) & std::isfinite(mean);
   }
 
   static HWY_NOINLINE void Recenter(const Tile& tile, States states,
@@ -235,7 +246,8 @@ const Kernel* ChooseMomentKernel(const KernelRequest& request) {
   if (!InfoOf(request.op).has(kTakesDdof)) return nullptr;
   const DType dtype = request.dtype;
   if (dtype == DType::kInt8) return &kInstance<ByteMomentKernel<int8_t>>;
-  if (SizeOf(dtype) == 1) return &kInstance<ByteMomentKernel<uint8_t>>;
+  if (dtype == DType::kUInt8) return &kInstance<ByteMomentKernel<uint8_t>>;
+  if (dtype == DType::kBool) return &kInstance<ByteMomentKernel<bool>>;
   // A left-out element may have to hold a float64 mean.
   if (!request.masked && (SizeOf(dtype) == 2 || dtype == DType::kFloat32)) {
     return &kInstance<FloatMomentKernel<float>>;

@@ -1,6 +1,6 @@
-// Orders turn elements into keys whose maximum is the wanted extreme. A mask
-// and a flip, chosen at run time, let one instantiation serve max and min,
-// signed and unsigned, and both half formats.
+// Orders turn elements into keys, the best of which is the wanted extreme. For
+// integer keys a flip, chosen at run time, lets one instantiation serve max and
+// min, signed and unsigned, and both half formats.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_SIMD_ORDERS_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -25,11 +25,10 @@ struct IntegerKeys {
   using Bits = hwy::MakeUnsigned<Key>;
   using V = Vector<Key>;
 
-  static V Max(V a, V b) { return hn::Max(a, b); }
-  static auto Beats(V later, V earlier) { return hn::Gt(later, earlier); }
+  static V Best(V a, V b) { return hn::Max(a, b); }
+  static auto Exceeds(V later, V earlier) { return hn::Gt(later, earlier); }
   static bool Beats(Key later, Key earlier) { return later > earlier; }
-  // `best` is the maximum of a row that holds `keys`.
-  static auto Reaches(V keys, V best) { return hn::Eq(keys, best); }
+  bool IsNan(Key) const { return false; }
 };
 
 template <typename Key>
@@ -37,24 +36,19 @@ struct IntegerOrder : IntegerKeys<Key> {
   using Bits = hwy::MakeUnsigned<Key>;
   static constexpr Bits kSign = Bits{1} << (8 * sizeof(Key) - 1);
 
-  // Floats are ordered by magnitude, which puts NaN on top.
   constexpr IntegerOrder(DType dtype, bool largest)
-      : IntegerOrder(dtype, largest, KindOf(dtype) == DTypeKind::kSigned) {}
-  constexpr IntegerOrder(DType dtype, bool largest, bool is_signed)
-      : mask(IsFloat(dtype) ? kSign - 1 : ~Bits{0}),
-        flip((is_signed ? 0 : kSign) ^ (largest ? 0 : ~Bits{0})) {}
+      : flip((KindOf(dtype) == DTypeKind::kSigned ? 0 : kSign) ^
+             (largest ? 0 : ~Bits{0})) {}
 
   Vector<Key> Load(const std::byte* from) const {
     const Tag<Key> d;
-    return hn::Xor(hn::And(LoadAs<Key>(d, from), hn::Set(d, mask)),
-                   hn::Set(d, flip));
+    return hn::Xor(LoadAs<Key>(d, from), hn::Set(d, flip));
   }
   constexpr Bits Decode(Key key) const { return key ^ flip; }
   constexpr Bits bottom_bits() const { return Decode(bottom()); }
   constexpr Key bottom() const { return std::numeric_limits<Key>::min(); }
   bool IsTop(Key key) const { return key == std::numeric_limits<Key>::max(); }
 
-  Bits mask;
   Bits flip;
 };
 
@@ -100,13 +94,14 @@ struct HalfOrder : IntegerKeys<int16_t> {
   constexpr Bits bottom_bits() const { return Decode(bottom()); }
   constexpr Key bottom() const { return -infinity; }
   bool IsTop(Key key) const { return key > infinity; }
+  bool IsNan(Key key) const { return IsTop(key); }
 
   Key infinity;
   Key flip;
 };
 
-// Keys are the floats themselves, negated for min. NaN beats every number.
-template <typename T>
+// Keys are the floats themselves. NaN beats every number.
+template <typename T, bool kLargest>
 struct FloatOrder {
   using Key = T;
   using Bits = hwy::MakeUnsigned<T>;
@@ -115,45 +110,44 @@ struct FloatOrder {
   static constexpr Bits kInfinity =
       kSign - (Bits{1} << (std::numeric_limits<T>::digits - 1));
 
-  constexpr FloatOrder(DType, bool largest) : flip(largest ? 0 : kSign) {}
+  constexpr FloatOrder() = default;
+  constexpr FloatOrder(DType, bool) {}
 
-  V Load(const std::byte* from) const {
-    const Tag<T> d;
-    return hn::Xor(LoadAs<T>(d, from),
-                   hn::BitCast(d, hn::Set(Tag<Bits>(), flip)));
-  }
-  static V Max(V a, V b) { return MaxOrNan(a, b); }
-  static auto Beats(V later, V earlier) {
-    return hn::Not(hn::Or(hn::Le(later, earlier), hn::IsNaN(earlier)));
+  V Load(const std::byte* from) const { return LoadAs<T>(Tag<T>(), from); }
+  static V Best(V a, V b) { return ExtremeOrNan<kLargest>(a, b); }
+  // Unlike Beats, false with a NaN on either side.
+  static auto Exceeds(V later, V earlier) {
+    return kLargest ? hn::Gt(later, earlier) : hn::Lt(later, earlier);
   }
   static bool Beats(T later, T earlier) {
-    return !(later <= earlier) && !std::isnan(earlier);
-  }
-  static auto Reaches(V keys, V best) {
-    return hn::Or(hn::Eq(keys, best), hn::IsNaN(keys));
+    return !((kLargest ? later <= earlier : later >= earlier) |
+             std::isnan(earlier));
   }
   Bits Decode(T key) const {
-    return std::isnan(key) ? BitsAs<Bits>(std::numeric_limits<T>::quiet_NaN())
-                           : BitsAs<Bits>(key) ^ flip;
+    return BitsAs<Bits>(std::isnan(key) ? std::numeric_limits<T>::quiet_NaN()
+                                        : key);
   }
-  constexpr Bits bottom_bits() const { return (kSign | kInfinity) ^ flip; }
-  constexpr T bottom() const { return -std::numeric_limits<T>::infinity(); }
+  constexpr Bits bottom_bits() const {
+    return (kLargest ? kSign : 0) | kInfinity;
+  }
+  constexpr T bottom() const {
+    return (kLargest ? -1 : 1) * std::numeric_limits<T>::infinity();
+  }
   bool IsTop(T key) const { return std::isnan(key); }
-
-  Bits flip;
+  bool IsNan(T key) const { return std::isnan(key); }
 };
 
 template <typename T>
 using IntegerOrderOf = IntegerOrder<hwy::SignedFromSize<sizeof(T)>>;
 
-template <typename T>
+template <typename T, bool kLargest>
 using OrderOf = std::conditional_t<
-    std::is_floating_point_v<T>, FloatOrder<T>,
+    std::is_floating_point_v<T>, FloatOrder<T, kLargest>,
     std::conditional_t<kIsHalf<T>, HalfOrder,
                        std::conditional_t<std::is_same_v<T, bool>, BoolOrder,
                                           IntegerOrderOf<T>>>>;
 
-// The reducer for the largest key.
+// The reducer for the best key.
 template <typename Order, typename Key = typename Order::Key>
 struct Extreme : Reducer<Key, Key> {
   using V = Vector<Key>;
@@ -161,12 +155,24 @@ struct Extreme : Reducer<Key, Key> {
   explicit Extreme(Order order) : order(order) {}
 
   V Load(const std::byte* from) const { return order.Load(from); }
-  V Neutral() const { return hn::Set(Tag<Key>(), order.bottom()); }
+  V Neutral(const std::byte*) const {
+    return hn::Set(Tag<Key>(), order.bottom());
+  }
   V Lift(V keys, int64_t) const { return keys; }
-  V Merge(V a, V b) const { return Order::Max(a, b); }
+  V Merge(V a, V b) const { return Order::Best(a, b); }
 
   Order order;
 };
+
+// Merges one field of keys: `wins(other, key)` says if the other replaces it.
+template <typename Key, typename Wins>
+HWY_INLINE void MergeKeys(Key* HWY_RESTRICT keys,
+                          const Key* HWY_RESTRICT others, int64_t count,
+                          Wins wins) {
+  for (int64_t i = 0; i < count; ++i) {
+    keys[i] = wins(others[i], keys[i]) ? others[i] : keys[i];
+  }
+}
 
 // Writes the elements that `keys` stand for as result `index`. A float with no
 // element left is NaN; an integer is the order's bottom already.

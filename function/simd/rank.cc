@@ -91,6 +91,39 @@ void CountRanks(const Key* keys, int64_t count, Key* ranks) {
   }
 }
 
+template <typename Key>
+void RankColumns(const Key* keys, int64_t length, int64_t outputs, int64_t k,
+                 Key* positions) {
+  const Tag<Key> d;
+  const int64_t last = std::max<int64_t>(outputs - kLanes<Key>, 0);
+  for (int64_t start = 0; start < outputs; start += kLanes<Key>) {
+    const int64_t column = std::min(start, last);
+    Vector<Key> best[kMaxRankedColumn + 1];
+    Vector<Key> best_at[kMaxRankedColumn + 1];
+    for (int64_t i = 0; i < length; ++i) {
+      const auto key = hn::LoadU(d, keys + i * outputs + column);
+      const auto at = hn::Set(d, static_cast<Key>(i));
+      // From the end of the list, each key that it exceeds moves down a place.
+      auto lower = key;
+      auto lower_at = at;
+      for (int64_t rank = std::min(i, k); rank > 0; --rank) {
+        const auto above = best[rank - 1];
+        const auto above_at = best_at[rank - 1];
+        const auto passes = hn::Gt(key, above);
+        best[rank] = hn::IfThenElse(passes, above, lower);
+        best_at[rank] = hn::IfThenElse(passes, above_at, lower_at);
+        lower = hn::IfThenElse(passes, key, above);
+        lower_at = hn::IfThenElse(passes, at, above_at);
+      }
+      best[0] = lower;
+      best_at[0] = lower_at;
+    }
+    for (int64_t rank = 0; rank < k; ++rank) {
+      hn::StoreU(best_at[rank], d, positions + rank * outputs + column);
+    }
+  }
+}
+
 // Deals the keys into a few more than 2k groups. The k-th largest of the
 // groups' maxima is the bound. Dealing keeps it tight for sorted keys too.
 template <typename Key>
@@ -119,7 +152,7 @@ Key LowerBound(const Key* keys, int64_t count, int64_t k) {
 template <typename Key>
 Ranking<Key> ChooseRanking(DType dtype) {
   Ranking<Key> ranking{nullptr, FindBetween<Key>, CountRanks<Key>,
-                       LowerBound<Key>};
+                       RankColumns<Key>, LowerBound<Key>};
   VisitDType(dtype, [&](auto zero) {
     if constexpr ((sizeof(zero) == 8) == (sizeof(Key) == 8)) {
       ranking.make_keys = MakeKeys<decltype(zero), Key>;

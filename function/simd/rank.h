@@ -12,6 +12,8 @@ namespace axisfold::internal {
 
 // Counting ranks takes quadratic time, which wins only on short lists.
 inline constexpr int kMaxCountedRanks = 288;
+// The same holds for ranking columns, by insertion.
+inline constexpr int kMaxRankedColumn = 64;
 
 // Key is int64_t for 8-byte elements, and int32_t for the others. Arrays of
 // keys and ranks have kMaxLanes spare elements at the end.
@@ -28,6 +30,11 @@ struct Ranking {
   // For each key, how many come before it when sorted: larger first, and
   // stable.
   void (*count_ranks)(const Key* keys, int64_t count, Key* ranks);
+
+  // For keys laid out as [length, outputs]: sets `positions`, [k, outputs], to
+  // where each output's k largest are, in order.
+  void (*rank_columns)(const Key* keys, int64_t length, int64_t outputs,
+                       int64_t k, Key* positions);
 
   // A key that at least `k` keys reach, and usually not many more.
   Key (*lower_bound)(const Key* keys, int64_t count, int64_t k);

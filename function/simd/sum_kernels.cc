@@ -23,8 +23,8 @@ constexpr auto ChooseReducer() {
   if constexpr (std::is_same_v<T, double> ||
                 (!kIsFloat<T> && !kExact && sizeof(T) >= (kSquares ? 4 : 8))) {
     return Sum<double, kTerm, double>();
-  } else if constexpr (kSquares && (kIsFloat<T> || sizeof(T) == 2)) {
-    // These squares are exact in float64, and neither overflow nor vanish.
+  } else if constexpr (kSquares && !kIsFloat<T> && sizeof(T) == 2) {
+    // A tile of these squares sums exactly in float64.
     return Sum<float, kTerm, double>();
   } else if constexpr (kIsFloat<T>) {
     return Sum<T, kTerm, float, double>();
@@ -38,48 +38,33 @@ constexpr auto ChooseReducer() {
   }
 }
 
-template <typename R>
-struct ElementOf;
-template <typename T, Term kTerm, typename Lane, typename Partial>
-struct ElementOf<Sum<T, kTerm, Lane, Partial>> {
-  using Type = T;
-  // The same sum, in lanes that cannot overflow.
-  using Careful = Sum<T, kTerm, double>;
-};
-template <typename T, typename Lane>
-struct ElementOf<Product<T, Lane>> {
-  using Type = T;
-};
-
-// Float32 lanes may overflow on the way to a finite sum. Only the outputs that
-// did are replaced, so that a row's bits do not depend on its neighbours.
-template <typename Careful>
-HWY_NOINLINE void RedoOverflowed(const Tile& tile, double* totals) {
-  double careful[MaxOutputsFor(8)];
-  Fold(Careful(), tile, {careful});
-  for (int64_t i = 0; i < tile.outputs; ++i) {
-    if (!std::isfinite(totals[i])) totals[i] = careful[i];
+// Float32 lanes may overflow on the way to a finite sum, and squares may vanish
+// in them. Only the outputs that could have are replaced, so that a row's bits
+// do not depend on its neighbours.
+template <typename T, Term kTerm>
+HWY_INLINE void RedoOutOfRange(Sum<T, kTerm, float, double>, const Tile& tile,
+                               double* totals) {
+  if constexpr (!std::is_same_v<T, Float16>) {
+    const double least = kTerm == Term::kSquare ? 0x1p-100 * tile.length : 0;
+    const auto in_range = [least](double total) HWY_ATTR {
+      return (std::abs(total) <= std::numeric_limits<double>::max()) &
+             (kTerm != Term::kSquare || total >= least);
+    };
+    int64_t trusted = 0;
+    for (int64_t i = 0; i < tile.outputs; ++i) trusted += in_range(totals[i]);
+    if (HWY_LIKELY(trusted == tile.outputs)) return;
+    double careful[MaxOutputsFor(8)];
+    Fold(Sum<T, kTerm, double>(), tile, {careful});
+    for (int64_t i = 0; i < tile.outputs; ++i) {
+      totals[i] = in_range(totals[i]) ? totals[i] : careful[i];
+    }
   }
-}
-
-HWY_INLINE bool AllFinite(const double* values, int64_t count) {
-  const Tag<double> d;
-  // Infinity minus itself is NaN, whose bits survive.
-  auto bits = hn::Zero(d);
-  int64_t i = 0;
-  for (; i + kLanes<double> <= count; i += kLanes<double>) {
-    const auto v = hn::LoadU(d, values + i);
-    bits = hn::Or(bits, hn::Sub(v, v));
-  }
-  bool finite = hn::AllFalse(d, hn::IsNaN(bits));
-  for (; i < count; ++i) finite &= std::isfinite(values[i]);
-  return finite;
 }
 
 template <typename R, typename Result>
 class FoldKernel : public Result {
  public:
-  using T = typename ElementOf<R>::Type;
+  using T = typename R::Element;
   using Total = typename Result::Total;
   using Partial = typename R::Partial;
 
@@ -108,11 +93,8 @@ class FoldKernel : public Result {
       Generate<Total>(totals, tile.outputs,
                       [&](int64_t i) HWY_ATTR { return partials[i]; });
     }
-    if constexpr (std::is_same_v<typename R::Lane, float> &&
-                  !std::is_same_v<T, Float16>) {
-      if (!AllFinite(totals, tile.outputs)) {
-        RedoOverflowed<typename ElementOf<R>::Careful>(tile, totals);
-      }
+    if constexpr (std::is_same_v<typename R::Lane, float>) {
+      RedoOutOfRange(R(), tile, totals);
     }
     Result::Complete(states, tile.outputs);
   }
@@ -172,30 +154,32 @@ class NormalizeKernel : public SumKernelOf<T, kTerm, false>::Type {
     this->finishes_float32 = false;
     this->lanes = this->min_row_length = kLanes<T>;
     this->max_column_length = std::min<int64_t>(this->max_column_length, 1024);
-    this->rereads = true;
+    this->rereads_rows = this->rereads_columns = true;
     this->cost = 3;
   }
 
   void Map(const Tile& tile, States states, const ReduceDescriptor& descriptor,
            MapTarget target) const override {
-    // A float32 is scaled in float64, where the reciprocal is as good.
-    constexpr bool kDivides = std::is_same_v<T, double>;
-    double factors[MaxOutputsFor(8)];
-    Generate<double>(
-        factors, tile.outputs,
-        [total = Base::Values(states), eps = descriptor.eps](int64_t i)
-            HWY_ATTR {
-              const double norm =
-                  kTerm == Term::kSquare ? std::sqrt(total(i)) : total(i);
-              // With an eps of 0, a zero vector still stays zero.
-              const double divisor =
-                  std::max({norm, eps, std::numeric_limits<double>::min()});
-              return kDivides ? divisor : 1 / divisor;
-            });
-    MapElements<T>(tile, factors, factors, target,
-                   [](auto x, auto factor, auto) HWY_ATTR {
-                     return kDivides ? hn::Div(x, factor) : hn::Mul(x, factor);
-                   });
+    T scales[MaxOutputsFor(8)];
+    T divisors[MaxOutputsFor(8)];
+    const auto total = Base::Values(states);
+    // With an eps of 0, a zero vector still stays zero.
+    const double least =
+        std::max<double>(descriptor.eps, std::numeric_limits<T>::denorm_min());
+    for (int64_t i = 0; i < tile.outputs; ++i) {
+      const double norm = std::max(
+          kTerm == Term::kSquare ? std::sqrt(total(i)) : total(i), least);
+      // A power of two brings a norm outside float32's range into it.
+      const double scale = sizeof(T) == 8    ? 1
+                           : norm > 0x1p100  ? 0x1p-64
+                           : norm < 0x1p-100 ? 0x1p64
+                                             : 1;
+      scales[i] = static_cast<T>(scale);
+      divisors[i] = static_cast<T>(norm * scale);
+    }
+    MapElements(tile, scales, divisors, target,
+                [](auto x, auto scale, auto divisor)
+                    HWY_ATTR { return hn::Div(hn::Mul(x, scale), divisor); });
   }
 };
 

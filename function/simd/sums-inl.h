@@ -22,7 +22,7 @@ struct Sum : Reducer<T, Lane, Lane, Partial> {
   static constexpr bool kRounds = kIsFloat<Lane>;
 
   V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
-  V Neutral() const { return hn::Zero(Tag<Lane>()); }
+  V Neutral(const std::byte*) const { return hn::Zero(Tag<Lane>()); }
   V Lift(V x, int64_t) const {
     if constexpr (kTerm == Term::kMagnitude) return hn::Abs(x);
     if constexpr (kTerm == Term::kSquare) return hn::Mul(x, x);
@@ -30,6 +30,21 @@ struct Sum : Reducer<T, Lane, Lane, Partial> {
   }
   V Merge(V a, V b) const { return hn::Add(a, b); }
 };
+
+template <typename V>
+HWY_INLINE V AddSquare(V sum, V x) {
+  if constexpr (kIsFloat<hn::TFromV<V>>) {
+    return hn::MulAdd(x, x, sum);
+  } else {
+    return hn::Add(sum, hn::Mul(x, x));
+  }
+}
+
+template <typename T, typename Lane, typename Partial>
+HWY_INLINE Vector<Lane> Step(const Sum<T, Term::kSquare, Lane, Partial>&,
+                             Vector<Lane> sum, Vector<Lane> x, int64_t) {
+  return AddSquare(sum, x);
+}
 
 // Along a row, one instruction adds eight unsigned bytes.
 template <typename T>
@@ -44,7 +59,7 @@ struct ByteRowSum : Reducer<T, uint8_t, uint64_t> {
     const Tag<uint8_t> d;
     return hn::Xor(LoadAs<Stored>(d, from), hn::Set(d, kBias));
   }
-  Bytes Neutral() const { return hn::Zero(Tag<uint8_t>()); }
+  Bytes Neutral(const std::byte*) const { return hn::Zero(Tag<uint8_t>()); }
   V Lift(Bytes x, int64_t) const { return hn::SumsOf8(x); }
   V Merge(V a, V b) const { return hn::Add(a, b); }
 };
@@ -54,7 +69,7 @@ struct Product : Reducer<T, Lane> {
   using V = Vector<Lane>;
 
   V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
-  V Neutral() const { return hn::Set(Tag<Lane>(), 1); }
+  V Neutral(const std::byte*) const { return hn::Set(Tag<Lane>(), 1); }
   V Lift(V x, int64_t) const { return x; }
   V Merge(V a, V b) const { return hn::Mul(a, b); }
 };

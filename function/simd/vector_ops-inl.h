@@ -42,6 +42,11 @@ struct Pair {
   V second;
 };
 
+template <typename T>
+constexpr bool kIsPair = false;
+template <typename V>
+constexpr bool kIsPair<Pair<V>> = true;
+
 // Loads a vector's worth of T, at any alignment, and widens it to d's lanes.
 template <typename T, typename D>
 HWY_INLINE hn::Vec<D> LoadAs(D d, const std::byte* from) {
@@ -53,6 +58,10 @@ HWY_INLINE hn::Vec<D> LoadAs(D d, const std::byte* from) {
     return hn::LoadU(d, reinterpret_cast<const T*>(from));
   } else if constexpr (std::is_same_v<T, bool>) {
     return hn::Min(LoadAs<uint8_t>(d, from), hn::Set(d, 1));
+  } else if constexpr (sizeof(T) == sizeof(Lane)) {
+    return hn::ConvertTo(d, LoadAs<T>(hn::Rebind<T, D>(), from));
+  } else if constexpr (std::is_same_v<T, uint8_t> && sizeof(Lane) == 8) {
+    return hn::PromoteTo(d, LoadAs<T>(hn::Rebind<uint32_t, D>(), from));
   } else if constexpr (kIsHalf<T> && !std::is_same_v<Lane, float>) {
     return hn::PromoteTo(d, LoadAs<T>(floats, from));
   } else if constexpr (std::is_same_v<T, BFloat16>) {
@@ -97,35 +106,62 @@ HWY_INLINE void ForEachPromoted(V v, const Use& use) {
 #endif
 }
 
-// The even lanes of `low` and then `high`, and their odd lanes.
-template <typename V>
-HWY_INLINE Pair<V> Deal(V low, V high) {
+// Regroups two vectors into one of their lower parts and one of their upper
+// parts, for a level of a fold. Within 16-byte blocks the parts are interleaved
+// by lane (kPartBytes = 0); above that they are runs of kPartBytes.
+template <int kPartBytes, typename V>
+HWY_INLINE Pair<V> Regroup(V a, V b) {
 #if HWY_TARGET == HWY_SCALAR
-  return {low, high};
+  return {a, b};
 #else
   const hn::DFromV<V> d;
-  return {hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)};
+  if constexpr (kPartBytes == 0) {
+    return {hn::InterleaveLower(d, a, b), hn::InterleaveUpper(d, a, b)};
+  } else if constexpr (2 * kPartBytes == sizeof(V)) {
+    return {hn::ConcatLowerLower(d, b, a), hn::ConcatUpperUpper(d, b, a)};
+  } else {
+    static_assert(kPartBytes == 16);
+    return {hn::OddEvenBlocks(hn::SwapAdjacentBlocks(b), a),
+            hn::OddEvenBlocks(b, hn::SwapAdjacentBlocks(a))};
+  }
 #endif
 }
 
-template <typename V>
-HWY_INLINE Pair<Pair<V>> Deal(Pair<V> low, Pair<V> high) {
-  const Pair<V> firsts = Deal(low.first, high.first);
-  const Pair<V> seconds = Deal(low.second, high.second);
+template <int kPartBytes, typename V>
+HWY_INLINE Pair<Pair<V>> Regroup(Pair<V> a, Pair<V> b) {
+  const Pair<V> firsts = Regroup<kPartBytes>(a.first, b.first);
+  const Pair<V> seconds = Regroup<kPartBytes>(a.second, b.second);
   return {{firsts.first, seconds.first}, {firsts.second, seconds.second}};
 }
 
-// The larger, or some NaN if either is one.
-template <typename V>
-HWY_INLINE V MaxOrNan(V a, V b) {
-  const hn::DFromV<V> d;
+// The larger or the smaller, or some NaN if either is one.
+template <bool kLargest, typename V>
+HWY_INLINE V ExtremeOrNan(V a, V b) {
 #if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
-  // x86 returns the second operand if either is NaN.
-  return hn::Or(hn::Max(b, a), hn::VecFromMask(d, hn::IsNaN(b)));
+  const auto lost = hn::IsNaN(b);  // x86 keeps a NaN in the second operand.
 #else
-  return hn::Or(hn::Max(b, a),
-                hn::VecFromMask(d, hn::Or(hn::IsNaN(a), hn::IsNaN(b))));
+  const auto lost = hn::Or(hn::IsNaN(a), hn::IsNaN(b));
 #endif
+  return hn::Or(kLargest ? hn::Max(b, a) : hn::Min(b, a),
+                hn::VecFromMask(hn::DFromV<V>(), lost));
+}
+
+// Adds up whole vectors of doubles.
+template <size_t kCount>
+HWY_INLINE double AddUp(const double (&values)[kCount]) {
+  const Tag<double> d;
+  auto sum = hn::LoadU(d, values);
+  for (size_t i = kLanes<double>; i < kCount; i += kLanes<double>) {
+    sum = hn::Add(sum, hn::LoadU(d, values + i));
+  }
+  return hn::GetLane(hn::SumOfLanes(d, sum));
+}
+
+// A hint, which reads nothing, so the address may be anywhere.
+HWY_INLINE void Prefetch(const std::byte* from, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(
+      reinterpret_cast<uintptr_t>(from) + offset));
 }
 
 // Bit i is lane i.
