@@ -27,7 +27,7 @@ class StateWriter final : public internal::BlockSink {
   StateWriter(const Program& program, States target)
       : program_(program), target_(target) {}
 
-  void Write(const Piece& block, States states,
+  void Write(const Piece& block, const States& states,
              internal::TileScratch* scratch) const override {
     const internal::Kernel& kernel = *program_.kernel;
     for (int i = 0; i < kernel.fields; ++i) {

@@ -38,12 +38,12 @@ class Worker {
     }
   }
 
-  void ReduceSplit(const Piece& block, int64_t split, States total) {
+  void ReduceSplit(const Piece& block, int64_t split, const States& total) {
     const Share parts = PartsOf(split);
     ReduceParts(block, parts.begin, parts.end, total);
   }
 
-  void MapSplit(const Piece& block, int64_t split, States total) {
+  void MapSplit(const Piece& block, int64_t split, const States& total) {
     const Share parts = PartsOf(split);
     MapParts(block, parts.begin, parts.end, total);
   }
@@ -58,7 +58,7 @@ class Worker {
   }
 
   // The same merges, in the same order, as when threads take the splits.
-  void ReduceAllSplits(const Piece& block, States total) {
+  void ReduceAllSplits(const Piece& block, const States& total) {
     if (program_.splits == 1) {
       return ReduceParts(block, 0, program_.spaces.reduced.num_pieces(), total);
     }
@@ -72,7 +72,7 @@ class Worker {
   }
 
   void ReduceParts(const Piece& block, int64_t begin, int64_t end,
-                   States total) {
+                   const States& total) {
     ReducePart(block, begin, total);
     const States next = StatesIn(scratch_.staging.data());
     for (int64_t i = begin + 1;
@@ -82,14 +82,15 @@ class Worker {
     }
   }
 
-  void MapParts(const Piece& block, int64_t begin, int64_t end, States total) {
+  void MapParts(const Piece& block, int64_t begin, int64_t end,
+                const States& total) {
     for (int64_t i = begin; i < end; ++i) {
       MapTile(program_, addresses_, block, program_.spaces.reduced.piece(i),
               total, /*whole=*/false, &scratch_);
     }
   }
 
-  void ReducePart(const Piece& block, int64_t index, States states) {
+  void ReducePart(const Piece& block, int64_t index, const States& states) {
     const Piece part = program_.spaces.reduced.piece(index);
     const Tile tile =
         TileReader(program_, addresses_, &scratch_).Read(block, part);
@@ -104,7 +105,7 @@ class Worker {
 
   // Reads a narrow, dense tile as a wider and shorter one, whose columns are
   // then merged by halves.
-  void ReduceInStrips(const Tile& tile, States states) {
+  void ReduceInStrips(const Tile& tile, const States& states) {
     const int64_t lines = program_.lines_per_strip;
     const Tile strips{tile.data, tile.stride * lines, tile.outputs * lines,
                       tile.length / lines, Layout::kColumns};
@@ -130,7 +131,7 @@ class Worker {
   }
 
   // Turns positions along a tile into positions along what it was cut from.
-  void Reindex(States states, int64_t outputs, int64_t first,
+  void Reindex(const States& states, int64_t outputs, int64_t first,
                int64_t step) const {
     if (!program_.op().has_index()) return;
     auto* indices = states.field<int64_t>(1);
@@ -148,8 +149,10 @@ class Worker {
 };
 
 // Few outputs: the threads take splits, and their states meet in the workspace.
-Status RunSplits(const Program& program, const Addresses& addresses,
-                 const BlockSink& sink, const RunContext& context) {
+__attribute__((noinline)) Status RunSplits(const Program& program,
+                                           const Addresses& addresses,
+                                           const BlockSink& sink,
+                                           const RunContext& context) {
   Workspace& workspace = WorkspaceOf(context);
   AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(KernelWorkspaceBytes(program)));
   const Space& kept = program.spaces.kept;
@@ -201,9 +204,24 @@ __attribute__((noinline)) void RunBlocks(const Program& program,
   Worker(program, addresses).RunBlocks(begin, end, sink);
 }
 
+// A small input costs little more than the calls around it, so it skips the
+// walk.
+__attribute__((noinline)) void RunOneTile(const Program& program,
+                                          const Addresses& addresses,
+                                          const BlockSink& sink) {
+  const Piece block = program.spaces.kept.whole();
+  TileBuffer buffer;
+  TileScratch scratch;
+  const States states{buffer.data(), program.state_pitch};
+  program.kernel->Reduce(TileReader(program, addresses, &scratch)
+                             .Read(block, program.spaces.reduced.whole()),
+                         states);
+  sink.Write(block, states, &scratch);
+}
+
 }  // namespace
 
-void MergeStates(const Program& program, States into, States from,
+void MergeStates(const Program& program, const States& into, const States& from,
                  int64_t outputs) {
   program.kernel->Merge(into, from, outputs);
   if (!program.masked) return;
@@ -221,6 +239,10 @@ int64_t KernelWorkspaceBytes(const Program& program) {
 
 Status RunKernel(const Program& program, const Addresses& addresses,
                  const BlockSink& sink, const RunContext& context) {
+  if (program.is_one_tile) {
+    RunOneTile(program, addresses, sink);
+    return {};
+  }
   const int64_t blocks = program.spaces.kept.num_pieces();
   if (!IsWorthSharing(program, context.executor, blocks * program.splits)) {
     RunBlocks(program, addresses, 0, blocks, sink);

@@ -19,7 +19,7 @@ Status RunKernel(const Program& program, const Addresses& addresses,
 int64_t KernelWorkspaceBytes(const Program& program);
 
 // Merges the kernel's fields and, if there are any, the counts.
-void MergeStates(const Program& program, States into, States from,
+void MergeStates(const Program& program, const States& into, const States& from,
                  int64_t outputs);
 
 // Share `index` of `total` things dealt out evenly in `shares` runs.

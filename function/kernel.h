@@ -84,22 +84,25 @@ class Kernel {
   // 1 is an int64 position along the tile, or -1. An output's bits may depend
   // on its own elements, the layout and the length, and on nothing else.
   // With `keep`, the field after the last holds each output's int64 count.
-  virtual void Reduce(const Tile& tile, States states) const = 0;
+  virtual void Reduce(const Tile& tile, const States& states) const = 0;
 
   // Takes `from` into `into`. They do not overlap.
-  virtual void Merge(States into, States from, int64_t outputs) const = 0;
+  virtual void Merge(const States& into, const States& from,
+                     int64_t outputs) const = 0;
 
   // Whether no later element can change these states' results.
-  virtual bool IsSettled(States, int64_t /*outputs*/) const { return false; }
+  virtual bool IsSettled(const States&, int64_t /*outputs*/) const {
+    return false;
+  }
 
   // For reductions.
-  virtual void Finish(States, const Finishing&) const {}
+  virtual void Finish(const States&, const Finishing&) const {}
 
   // For map ops: the results for `tile`, given the whole extent's states.
-  virtual void Map(const Tile&, States, const ReduceDescriptor&,
+  virtual void Map(const Tile&, const States&, const ReduceDescriptor&,
                    MapTarget) const {}
   // The same for a tile that spans the reduced extent; the states are scratch.
-  virtual void ReduceAndMap(const Tile& tile, States states,
+  virtual void ReduceAndMap(const Tile& tile, const States& states,
                             const ReduceDescriptor& descriptor,
                             MapTarget target) const {
     Reduce(tile, states);

@@ -25,8 +25,8 @@ bool HoldsAnInput(const Tensor* tensor, const Program& program,
                   program.where_bytes));
 }
 
-// Runs into outputs of `shape`.
-Status RunInto(const Program& program, Operands operands, const Dims& shape,
+// Runs into outputs of `shape`, which become the operands' outputs.
+Status RunInto(const Program& program, Operands& operands, const Dims& shape,
                Output first, Output second, Executor* executor) {
   const ResultSpecs& results = program.signature.results;
   PendingOutput outputs[2] = {PendingOutput(first), PendingOutput(second)};
@@ -43,7 +43,7 @@ Status RunInto(const Program& program, Operands operands, const Dims& shape,
 }
 
 // The length is not known beforehand: guess, and run again if it was more.
-Status SelectIntoTensors(const Program& program, Operands operands,
+Status SelectIntoTensors(const Program& program, Operands& operands,
                          Output first, Output second, Executor* executor) {
   if (first.tensor() == nullptr || second.tensor() == nullptr) {
     return InvalidArgument("select_above needs two tensors to resize");
@@ -80,10 +80,11 @@ Status Reduce(const ReduceDescriptor& descriptor, const TensorView& x,
   AXISFOLD_RETURN_IF_ERROR(Compile(descriptor, x.spec(),
                                    where ? &where->spec() : nullptr, &program));
   AXISFOLD_RETURN_IF_ERROR(internal::CheckDistinct(first, second));
+  Operands operands{&x, where};
   if (program.op().form == OpForm::kSelect) {
-    return SelectIntoTensors(program, {&x, where}, first, second, executor);
+    return SelectIntoTensors(program, operands, first, second, executor);
   }
-  return RunInto(program, {&x, where}, program.signature.results.shape, first,
+  return RunInto(program, operands, program.signature.results.shape, first,
                  second, executor);
 }
 

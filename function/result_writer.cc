@@ -9,7 +9,7 @@
 
 namespace axisfold::internal {
 
-void ResultWriter::Write(const Piece& block, States states,
+void ResultWriter::Write(const Piece& block, const States& states,
                          TileScratch* scratch) const {
   const Kernel& kernel = *program_.kernel;
   Finishing finishing{
@@ -31,8 +31,8 @@ void ResultWriter::Write(const Piece& block, States states,
   kernel.Finish(states, finishing);
 }
 
-void ResultWriter::WriteThroughScratch(const Piece& block, States states,
-                                       Finishing finishing,
+void ResultWriter::WriteThroughScratch(const Piece& block, const States& states,
+                                       Finishing& finishing,
                                        TileScratch* scratch) const {
   const Kernel& kernel = *program_.kernel;
   const ResultSpecs& results = program_.signature.results;
@@ -71,8 +71,8 @@ void ScatterBlock(const Program& program, const Piece& block, int size,
 }
 
 void MapTile(const Program& program, const Addresses& addresses,
-             const Piece& block, const Piece& part, States states, bool whole,
-             TileScratch* scratch) {
+             const Piece& block, const Piece& part, const States& states,
+             bool whole, TileScratch* scratch) {
   const Kernel& kernel = *program.kernel;
   const Spaces& spaces = program.spaces;
   const Tile tile = TileReader(program, addresses, scratch).Read(block, part);

@@ -13,7 +13,7 @@ namespace axisfold::internal {
 // Receives each block's final states, from any thread.
 class BlockSink {
  public:
-  virtual void Write(const Piece& block, States states,
+  virtual void Write(const Piece& block, const States& states,
                      TileScratch* scratch) const = 0;
 
  protected:
@@ -25,12 +25,12 @@ class ResultWriter final : public BlockSink {
   ResultWriter(const Program& program, const Addresses& addresses)
       : program_(program), addresses_(addresses) {}
 
-  void Write(const Piece& block, States states,
+  void Write(const Piece& block, const States& states,
              TileScratch* scratch) const override;
 
  private:
-  void WriteThroughScratch(const Piece& block, States states,
-                           Finishing finishing, TileScratch* scratch) const;
+  void WriteThroughScratch(const Piece& block, const States& states,
+                           Finishing& finishing, TileScratch* scratch) const;
 
   const Program& program_;
   const Addresses& addresses_;
@@ -43,8 +43,8 @@ void ScatterBlock(const Program& program, const Piece& block, int size,
 // Maps a tile into the output. If it spans the `whole` reduced extent, the
 // states are scratch; otherwise they are that extent's.
 void MapTile(const Program& program, const Addresses& addresses,
-             const Piece& block, const Piece& part, States states, bool whole,
-             TileScratch* scratch);
+             const Piece& block, const Piece& part, const States& states,
+             bool whole, TileScratch* scratch);
 
 }  // namespace axisfold::internal
 

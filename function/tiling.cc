@@ -55,6 +55,9 @@ class Tiler {
     SizeStates(StatesFor(kept_.max_piece_size(), program_.lines_per_strip),
                &program_);
 
+    program_.is_one_tile = kept_.num_pieces() == 1 &&
+                           reduced_.num_pieces() == 1 && !maps_ &&
+                           !program_.masked && program_.lines_per_strip == 1;
     program_.cost =
         Elements(program_.spaces) * size_ *
         (kernel_.cost + (program_.packed ? 1 : 0) + (program_.masked ? 2 : 0));

@@ -27,7 +27,7 @@ class EigenKernel final : public Kernel {
     return &kernels[static_cast<int>(dtype)];
   }
 
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     // A bool may be any byte.
     using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
     const Eigen::TensorMap<const Eigen::Tensor<Stored, 2, Eigen::RowMajor>> x(
@@ -45,7 +45,8 @@ class EigenKernel final : public Kernel {
     }
   }
 
-  void Merge(States into, States from, int64_t outputs) const override {
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
     auto* total = into.field<State>(0);
     const auto* more = from.field<State>(0);
     for (int64_t i = 0; i < outputs; ++i) {
@@ -53,7 +54,7 @@ class EigenKernel final : public Kernel {
     }
   }
 
-  void Finish(States states, const Finishing& finishing) const override {
+  void Finish(const States& states, const Finishing& finishing) const override {
     for (int64_t i = 0; i < finishing.outputs; ++i) {
       WriteElement(
           Reduction::Finish(states.field<State>(0)[i], finishing.count(i)),

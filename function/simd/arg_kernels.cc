@@ -163,7 +163,7 @@ class ArgKernel : public Kernel {
     rereads_rows = true;
   }
 
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     Key* keys = states.field<Key>(0);
     auto* positions = states.field<int64_t>(1);
     if (tile.layout == Layout::kColumns) {
@@ -178,7 +178,8 @@ class ArgKernel : public Kernel {
     if (tile.keep) PassOverLeftOut(tile, keys, positions);
   }
 
-  void Merge(States into, States from, int64_t outputs) const override {
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
     Key* HWY_RESTRICT keys = into.field<Key>(0);
     const Key* HWY_RESTRICT other_keys = from.field<Key>(0);
     // Unsigned, so that -1 loses every tie.
@@ -195,13 +196,13 @@ class ArgKernel : public Kernel {
     }
   }
 
-  bool IsSettled(States states, int64_t outputs) const override {
+  bool IsSettled(const States& states, int64_t outputs) const override {
     const Key* keys = states.field<Key>(0);
     return std::all_of(keys, keys + outputs,
                        [&](Key key) { return order_.IsTop(key); });
   }
 
-  void Finish(States states, const Finishing& finishing) const override {
+  void Finish(const States& states, const Finishing& finishing) const override {
     if (with_value_)
       DecodeKeys(order_, states.field<Key>(0), input, finishing, 0);
     std::memcpy(finishing.results[with_value_ ? 1 : 0],

@@ -61,8 +61,8 @@ HWY_INLINE void Transform(double* values, int64_t count, Function function) {
 }
 
 // Reads the sums of exp(x - peak) into `sums`, or their logarithms.
-HWY_NOINLINE void ReadSums(States states, int64_t outputs, bool as_logarithms,
-                           double* sums) {
+HWY_NOINLINE void ReadSums(const States& states, int64_t outputs,
+                           bool as_logarithms, double* sums) {
   Generate<double>(sums, outputs, [=](int64_t i) HWY_ATTR {
     return (states.field<double>(kSum)[i] - (as_logarithms ? 1 : 0)) +
            states.field<double>(kSumLow)[i];
@@ -94,7 +94,7 @@ class ExpKernel : public Kernel {
     cost = form == OpForm::kReduce ? 4 : 6;
   }
 
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     T peaks[kMaxOutputs];
     Fold(Extreme<Order>(Order()), tile, {peaks});
     double* HWY_RESTRICT sums = states.field<double>(kSum);
@@ -117,7 +117,8 @@ class ExpKernel : public Kernel {
   }
 
   // The side with the lower peak is scaled down to the other's.
-  void Merge(States into, States from, int64_t outputs) const override {
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
     double* HWY_RESTRICT peak = into.field<double>(kPeak);
     double* HWY_RESTRICT sum = into.field<double>(kSum);
     double* HWY_RESTRICT low = into.field<double>(kSumLow);
@@ -142,7 +143,7 @@ class ExpKernel : public Kernel {
     }
   }
 
-  void Finish(States states, const Finishing& finishing) const override {
+  void Finish(const States& states, const Finishing& finishing) const override {
     double logs[kMaxOutputs];
     ReadSums(states, finishing.outputs, true, logs);
     const auto result =
@@ -153,7 +154,8 @@ class ExpKernel : public Kernel {
         : Generate<double>(finishing.results[0], finishing.outputs, result);
   }
 
-  void Map(const Tile& tile, States states, const ReduceDescriptor& descriptor,
+  void Map(const Tile& tile, const States& states,
+           const ReduceDescriptor& descriptor,
            MapTarget target) const override {
     const bool logarithms = descriptor.op == ReduceOp::kLogSoftmax;
     T peaks[kMaxOutputs];
@@ -175,7 +177,7 @@ class ExpKernel : public Kernel {
   }
 
   // Softmax keeps the exponentials in the target, and so takes each only once.
-  void ReduceAndMap(const Tile& tile, States states,
+  void ReduceAndMap(const Tile& tile, const States& states,
                     const ReduceDescriptor& descriptor,
                     MapTarget target) const override {
     if (descriptor.op != ReduceOp::kSoftmax) {

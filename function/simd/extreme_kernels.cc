@@ -27,15 +27,16 @@ class ExtremeKernel : public Kernel {
     lanes = min_row_length = kLanes<Key>;
   }
 
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     Fold(Extreme<Order>(order_), tile, {states.field<Key>(0)});
   }
-  void Merge(States into, States from, int64_t outputs) const override {
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
     MergeKeys(into.field<Key>(0), from.field<Key>(0), outputs,
               [](Key other, Key key)
                   HWY_ATTR { return Order::Beats(other, key); });
   }
-  void Finish(States states, const Finishing& finishing) const override {
+  void Finish(const States& states, const Finishing& finishing) const override {
     DecodeKeys(order_, states.field<Key>(0), input, finishing, 0);
   }
 
@@ -70,7 +71,7 @@ class RangeKernel : public ExtremeKernel<Order> {
     this->fields = 2;
   }
 
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     const Range<Order> range(this->order_);
     Fold(range, tile, {states.field<Key>(0), states.field<Key>(1)});
     if (tile.keep == nullptr) return;
@@ -80,12 +81,13 @@ class RangeKernel : public ExtremeKernel<Order> {
     Fold(range, tile, {unused, states.field<Key>(1)});
   }
 
-  void Merge(States into, States from, int64_t outputs) const override {
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
     ExtremeKernel<Order>::Merge(into, from, outputs);
     MergeKeys(into.field<Key>(1), from.field<Key>(1), outputs, std::less<>());
   }
 
-  void Finish(States states, const Finishing& finishing) const override {
+  void Finish(const States& states, const Finishing& finishing) const override {
     const Order order = this->order_;
     const Key* high = states.field<Key>(0);
     Key low[MaxOutputsFor(2 * sizeof(Key))];
@@ -134,7 +136,7 @@ class TruthKernel : public ExtremeKernel<Order> {
   }
 
   // Long rows are read in growing steps, and only until the answer is known.
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     constexpr int64_t kFirstStep = 256 / sizeof(Key);
     if (tile.layout == Layout::kColumns || tile.length < 8 * kFirstStep) {
       return ExtremeKernel<Order>::Reduce(tile, states);
@@ -154,13 +156,13 @@ class TruthKernel : public ExtremeKernel<Order> {
     }
   }
 
-  bool IsSettled(States states, int64_t outputs) const override {
+  bool IsSettled(const States& states, int64_t outputs) const override {
     const Key* keys = states.field<Key>(0);
     return std::all_of(keys, keys + outputs,
                        [&](Key key) { return Decides(key); });
   }
 
-  void Finish(States states, const Finishing& finishing) const override {
+  void Finish(const States& states, const Finishing& finishing) const override {
     Generate<uint8_t>(
         finishing.results[0], finishing.outputs,
         [order = this->order_, keys = states.field<Key>(0)](int64_t i)

@@ -222,7 +222,7 @@ class RowShape {
 // Rows of more than one run, an output at a time. If the reducer rounds, each
 // run is added to a float64 total.
 template <typename R>
-HWY_NOINLINE void FoldLongRows(R reducer, const Tile tile,
+HWY_NOINLINE void FoldLongRows(R reducer, const Tile& tile,
                                Partials<typename R::Partial> partials) {
   using Partial = typename R::Partial;
   const RowShape<R> shape(tile.length);
@@ -260,14 +260,15 @@ HWY_NOINLINE void FoldLongRows(R reducer, const Tile tile,
 
 // Each row becomes one vector, and a vector of rows is folded at once.
 template <typename R>
-HWY_NOINLINE void FoldRows(R reducer, const Tile tile,
+HWY_NOINLINE void FoldRows(R reducer, const Tile& given,
                            Partials<typename R::Partial> partials) {
+  const Tile tile = given;  // Stores cannot alias a copy.
   constexpr int64_t kBatch = kLanes<typename R::Lane>;
   const RowShape<R> shape(tile.length);
   if constexpr (R::kTakesLongRows) {
     if (R::kRounds ? shape.whole_vectors() > kRunVectors
                    : tile.length * R::kSize >= kMinStreamedBytes) {
-      return FoldLongRows(reducer, tile, partials);
+      return FoldLongRows(reducer, given, partials);
     }
   }
   // The hardware does not run far enough ahead of very short rows.
@@ -314,8 +315,9 @@ HWY_INLINE auto FoldLines(const R& reducer, const std::byte* from,
 // Sweeps across a few lines at a time, into a strip of partials that stays in
 // cache. Walking down a narrow strip instead would starve the prefetchers.
 template <typename R>
-HWY_NOINLINE void FoldColumns(R reducer, const Tile tile,
+HWY_NOINLINE void FoldColumns(R reducer, const Tile& given,
                               Partials<typename R::Partial> partials) {
+  const Tile tile = given;  // Stores cannot alias a copy.
   // The last vector ends where the line does, and has its own slot for now.
   const int64_t last = std::max<int64_t>(tile.outputs - R::kStep, 0);
   const auto sweep = [&](int64_t line, const auto& fold) HWY_ATTR {

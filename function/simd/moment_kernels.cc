@@ -56,20 +56,21 @@ class MomentKernel : public Kernel {
     cost = 2;
   }
 
-  void Merge(States into, States from, int64_t outputs) const override {
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
     MergeFields(into.field<double>(kCount), into.field<double>(kMean),
                 into.field<double>(kMeanLow), into.field<double>(kScatter),
                 into.field<double>(kScatterLow), from, outputs);
   }
 
-  void Finish(States states, const Finishing& finishing) const override {
+  void Finish(const States& states, const Finishing& finishing) const override {
     finishing.as_float32 ? FinishAs<float>(states, finishing)
                          : FinishAs<double>(states, finishing);
   }
 
  protected:
   // Sets the counts, and clears the low parts.
-  static void Start(const Tile& tile, States states) {
+  static void Start(const Tile& tile, const States& states) {
     auto* counts = states.field<double>(kCount);
     if (tile.keep) {
       std::copy_n(states.field<int64_t>(kNumFields), tile.outputs, counts);
@@ -111,7 +112,7 @@ class MomentKernel : public Kernel {
   }
 
   template <typename Out>
-  static void FinishAs(States states, const Finishing& finishing) {
+  static void FinishAs(const States& states, const Finishing& finishing) {
     const ReduceOp op = finishing.descriptor->op;
     const auto at = [=](Field field, int64_t i)
                         HWY_ATTR { return states.field<double>(field)[i]; };
@@ -148,7 +149,7 @@ class ByteMomentKernel : public MomentKernel {
     cost = 4;
   }
 
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     int32_t sums[kMaxOutputs];
     int32_t squares[kMaxOutputs];
     Fold(PowerSums<T, int32_t>(), tile, {sums, squares});
@@ -176,7 +177,7 @@ class FloatMomentKernel : public MomentKernel {
     max_column_length = 32 * kLinesAtOnce;
   }
 
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     double sums[kMaxOutputs];
     double squares[kMaxOutputs];
     Fold(PowerSums<T, double>(), tile, {sums, squares});
@@ -206,7 +207,7 @@ class FloatMomentKernel : public MomentKernel {
     return !(32 * scatter >= squares) & std::isfinite(mean);
   }
 
-  static HWY_NOINLINE void Recenter(const Tile& tile, States states,
+  static HWY_NOINLINE void Recenter(const Tile& tile, const States& states,
                                     const double* first_squares) {
     const double* HWY_RESTRICT count = states.field<double>(kCount);
     const double* HWY_RESTRICT mean = states.field<double>(kMean);

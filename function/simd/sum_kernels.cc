@@ -83,7 +83,7 @@ class FoldKernel : public Result {
     }
   }
 
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     Total* totals = states.field<Total>(0);
     if constexpr (std::is_same_v<Partial, Total>) {
       Fold(R(), tile, {totals});
@@ -109,7 +109,7 @@ class ByteSumKernel : public Result {
     this->lanes = this->min_row_length = kLanes<uint8_t>;
   }
 
-  void Reduce(const Tile& tile, States states) const override {
+  void Reduce(const Tile& tile, const States& states) const override {
     SumBytes<T>(tile, states.field<typename Result::Total>(0));
     Result::Complete(states, tile.outputs);
   }
@@ -158,7 +158,8 @@ class NormalizeKernel : public SumKernelOf<T, kTerm, false>::Type {
     this->cost = 3;
   }
 
-  void Map(const Tile& tile, States states, const ReduceDescriptor& descriptor,
+  void Map(const Tile& tile, const States& states,
+           const ReduceDescriptor& descriptor,
            MapTarget target) const override {
     T scales[MaxOutputsFor(8)];
     T divisors[MaxOutputsFor(8)];

@@ -37,7 +37,8 @@ class PlainTotal : public Kernel {
  public:
   using Total = T;
 
-  void Merge(States into, States from, int64_t outputs) const override {
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
     T* HWY_RESTRICT totals = into.field<T>(0);
     const T* HWY_RESTRICT more = from.field<T>(0);
     for (int64_t i = 0; i < outputs; ++i)
@@ -45,8 +46,8 @@ class PlainTotal : public Kernel {
   }
 
  protected:
-  static void Complete(States, int64_t) {}
-  static auto Values(States states) {
+  static void Complete(const States&, int64_t) {}
+  static auto Values(const States& states) {
     return [totals = states.field<T>(0)](int64_t i)
                HWY_ATTR { return totals[i]; };
   }
@@ -59,7 +60,8 @@ class CompensatedTotal : public Kernel {
 
   constexpr CompensatedTotal() { fields = 2; }
 
-  void Merge(States into, States from, int64_t outputs) const override {
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
     double* HWY_RESTRICT high = into.field<double>(0);
     double* HWY_RESTRICT low = into.field<double>(1);
     const double* HWY_RESTRICT more_high = from.field<double>(0);
@@ -71,10 +73,10 @@ class CompensatedTotal : public Kernel {
 
  protected:
   // Makes whole states of ones whose field 0 is set.
-  static void Complete(States states, int64_t outputs) {
+  static void Complete(const States& states, int64_t outputs) {
     std::fill_n(states.field<double>(1), outputs, 0.0);
   }
-  static auto Values(States states) {
+  static auto Values(const States& states) {
     return [high = states.field<double>(0), low = states.field<double>(1)](
                int64_t i) HWY_ATTR { return Corrected(high[i], low[i]); };
   }
@@ -91,7 +93,7 @@ class IntegerResult : public PlainTotal<uint64_t, Combine> {
         KindOf(dtype) == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
   }
 
-  void Finish(States states, const Finishing& finishing) const override {
+  void Finish(const States& states, const Finishing& finishing) const override {
     std::memcpy(finishing.results[0], states.field<uint64_t>(0),
                 finishing.outputs * sizeof(uint64_t));
   }
@@ -105,14 +107,14 @@ class RealResult : public State {
     this->finishes_float32 = true;
   }
 
-  void Finish(States states, const Finishing& finishing) const override {
+  void Finish(const States& states, const Finishing& finishing) const override {
     finishing.as_float32 ? FinishAs<float>(states, finishing)
                          : FinishAs<double>(states, finishing);
   }
 
  private:
   template <typename Out>
-  void FinishAs(States states, const Finishing& finishing) const {
+  void FinishAs(const States& states, const Finishing& finishing) const {
     const auto total = State::Values(states);
     const auto write = [&](auto value) HWY_ATTR {
       Generate<Out>(finishing.results[0], finishing.outputs, value);
