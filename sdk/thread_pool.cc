@@ -23,9 +23,8 @@ constexpr int64_t kBytesWorthCalling = 256 << 10;
 constexpr int kMaxThreads = 1024;
 
 int64_t NowNs() {
-  return std::chrono::nanoseconds(
-             std::chrono::steady_clock::now().time_since_epoch())
-      .count();
+  return std::chrono::steady_clock::now().time_since_epoch() /
+         std::chrono::nanoseconds{1};
 }
 
 // Spins, and now and then lets a thread that shares this core run.

@@ -27,7 +27,7 @@ HWY_INLINE Key KeyOf(const void* elements, int64_t i) {
     const Key number = bits < 0 ? -magnitude : magnitude;
     return magnitude > infinity ? ~kSign : number;
   } else {
-    const auto value = static_cast<Key>(ReadElement<T>(elements, i));
+    const auto value = static_cast<Key>(+ReadElement<T>(elements, i));
     return std::is_unsigned_v<T> && sizeof(T) == sizeof(Key) ? value ^ kSign
                                                              : value;
   }
