@@ -28,7 +28,7 @@ target_sources(axisfold PRIVATE
   top_k.cc)
 target_include_directories(axisfold PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(axisfold PRIVATE hwy::hwy)
+target_link_libraries(axisfold PRIVATE ${AXISFOLD_HIGHWAY})
 
 add_subdirectory(eigen)
 add_subdirectory(inspect)
