@@ -157,6 +157,9 @@ def spread(finish):
             # Each element may be rounded to float64 first, as NumPy's are.
             nudge = np.where(abs(rows.values) > 2**53, abs(rows.values) * 2.0**-52, 0)
             error += finish(total((abs(deviations) + nudge) ** 2) / freedom) - exact
+            # That may make them all equal, and so turn x / 0 into 0 / 0.
+            differs = np.float64(rows.values) != np.float64(origin)
+            exact[(freedom == 0) & (total(differs & rows.kept) == 0)] = np.nan
         return [(exact, error)]
 
     return rule

@@ -85,10 +85,7 @@ def test_every_adapter_has_cases():
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 @np.errstate(divide="ignore")
-def test_node(case, request):
-    if re.search("small_log_probability_float(32|64)", case.name):
-        reason = "near 0, the error of log_softmax is bounded absolutely"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_node(case):
     (node,) = case.model.graph.node
     attributes = {item.name: get_attribute_value(item) for item in node.attribute}
     for inputs, outputs in case.data_sets:
