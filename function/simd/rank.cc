@@ -130,7 +130,7 @@ template <typename Key>
 Key LowerBound(const Key* keys, int64_t count, int64_t k) {
   const Tag<Key> d;
   const int64_t groups = RoundUp(2 * k + 2, kLanes<Key>);
-  if (groups > kMaxCountedRanks || count < 2 * groups) {
+  if (groups < 1 || groups > kMaxCountedRanks || count < 2 * groups) {
     return std::numeric_limits<Key>::min();
   }
   Key maxima[kMaxCountedRanks + kMaxLanes];
