@@ -1,6 +1,6 @@
 """Sentence embeddings: a model's token vectors, pooled under its mask and normalised.
 
-Needs onnxruntime, tokenizers and huggingface_hub. Downloads a model of 90 MB.
+Needs the `examples` extra of the package. Downloads a model of 90 MB.
 """
 
 import axisfold
@@ -18,7 +18,7 @@ SENTENCES = [
 
 
 def main() -> None:
-    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
     model = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
     batch = tokenizer.encode_batch(SENTENCES)  # Padded to one length.
     ids = np.array([encoding.ids for encoding in batch])
