@@ -188,9 +188,9 @@ class ArgKernel : public Kernel {
     for (int64_t i = 0; i < outputs; ++i) {
       const Key key = keys[i];
       const Key other = other_keys[i];
-      const bool wins =
-          Order::Beats(other, key) |
-          (!Order::Beats(key, other) & (other_positions[i] < positions[i]));
+      const bool better = Order::Beats(other, key);
+      const bool worse = Order::Beats(key, other);
+      const bool wins = better | (!worse & (other_positions[i] < positions[i]));
       keys[i] = wins ? other : key;
       positions[i] = wins ? other_positions[i] : positions[i];
     }
