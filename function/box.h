@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "axisfold/dims.h"
+#include "function/kernel.h"
 #include "function/simd/convert.h"
 #include "function/simd/move.h"
 #include "function/space.h"
@@ -35,7 +36,13 @@ class Box {
   void Copy(int size, const std::byte* source, const std::byte* source_end,
             std::byte* target) const;
 
-  // Converts each pass of the innermost loop, which is dense on both sides.
+  // Whether the innermost loop is dense on both sides, and fills any vector.
+  bool HasLongLines(int source_size, int target_size) const {
+    return rank_ > 0 && loops_[0].extent >= kMaxLanes &&
+           loops_[0].source_stride == source_size &&
+           loops_[0].target_stride == target_size;
+  }
+  // Converts such lines where they lie, which saves a copy.
   void ConvertLines(Converter convert, const std::byte* source,
                     std::byte* target) const;
 

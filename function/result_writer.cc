@@ -92,16 +92,24 @@ void MapTile(const Program& program, const Addresses& addresses,
   }
 
   const int64_t pitch = std::max<int64_t>(tile.width(), kernel.lanes);
+  const auto box_from = [&](DType buffered) {
+    Box box = TileBox(program, block, part, &Offsets::out, size,
+                      SizeOf(buffered), pitch);
+    box.Reverse();
+    return box;
+  };
   TileBuffer* mapped = &scratch->staging;
   map_to({mapped->data(), pitch * SizeOf(kernel.input)});
   if (dtype != kernel.input) {
-    FindConverter(kernel.input, dtype)(mapped->data(), scratch->values.data(),
-                                       pitch * tile.lines());
+    const Converter convert = FindConverter(kernel.input, dtype);
+    const Box box = box_from(kernel.input);
+    if (box.HasLongLines(SizeOf(kernel.input), size)) {
+      return box.ConvertLines(convert, mapped->data(), output);
+    }
+    convert(mapped->data(), scratch->values.data(), pitch * tile.lines());
     mapped = &scratch->values;
   }
-  Box box = TileBox(program, block, part, &Offsets::out, size, size, pitch);
-  box.Reverse();
-  box.Copy(size, mapped->data(), mapped->end(), output);
+  box_from(dtype).Copy(size, mapped->data(), mapped->end(), output);
 }
 
 }  // namespace axisfold::internal

@@ -65,8 +65,7 @@ const std::byte* TileReader::PackValues(const Piece& block, const Piece& part) {
   };
 
   const Box box = box_of(to);
-  const bool long_lines = box.rank() > 0 && box.loop(0).extent >= kMaxLanes &&
-                          box.loop(0).source_stride == SizeOf(from);
+  const bool long_lines = box.HasLongLines(SizeOf(from), SizeOf(to));
   if (from == to) {
     if (program_.masked && long_lines && box.rank() == 1) return source;
     box.Copy(SizeOf(to), source, source_end, values);

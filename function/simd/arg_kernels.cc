@@ -2,8 +2,6 @@
 // travels with the key. Along a row it is cheaper to find the best key first,
 // and then to look for it while the row is still in cache.
 
-#include <array>
-
 #include "function/simd/families.h"
 #include "function/simd/target.h"
 
@@ -11,138 +9,11 @@
 #define HWY_TARGET_INCLUDE "function/simd/arg_kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "function/simd/orders-inl.h"
+#include "function/simd/positions-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
-
-// The reducer for columns. Positions are unsigned, in lanes as wide as a key.
-// That of a float's NaN is not tracked.
-template <typename Order, typename Key = typename Order::Key>
-struct FirstExtreme : Reducer<Key, Key> {
-  using V = Vector<Key>;
-
-  explicit FirstExtreme(Order order) : order(order) {}
-
-  V Load(const std::byte* from) const { return order.Load(from); }
-  Pair<V> Lift(V keys, int64_t position) const {
-    const Tag<typename Order::Bits> positions;
-    return {keys, hn::BitCast(Tag<Key>(), hn::Set(positions, position))};
-  }
-  Pair<V> Merge(Pair<V> earlier, Pair<V> later) const {
-    return {Order::Best(earlier.first, later.first),
-            hn::IfThenElse(Order::Exceeds(later.first, earlier.first),
-                           later.second, earlier.second)};
-  }
-
-  Order order;
-};
-
-// The reducer for short rows whose best key is known. Positions count down from
-// kLongest, so the first match gives the largest number, and no match 0.
-template <typename Order, typename Key = typename Order::Key>
-struct FirstMatch : Centered<Extreme<Order>, Key> {
-  using V = Vector<Key>;
-  static constexpr int64_t kLongest =
-      std::min<int64_t>(24 * kLanes<Key>, sizeof(Key) == 1 ? 127 : 1024);
-  static constexpr bool kTakesLongRows = false;
-  // A row shorter than a vector is read from before its start.
-  static constexpr auto kCountdown = [] {
-    std::array<Key, kMaxLanes + kLongest> numbers{};
-    for (int64_t i = 0; i < kMaxLanes + kLongest; ++i) {
-      numbers[i] = kLongest - std::max<int64_t>(i - kMaxLanes, 0);
-    }
-    return numbers;
-  }();
-
-  V Lift(V keys, int64_t position) const {
-    return hn::IfThenElseZero(hn::Eq(keys, this->center),
-                              hn::LoadU(this->d, countdown + position));
-  }
-  V Merge(V a, V b) const { return hn::Max(a, b); }
-
-  const Key* countdown = kCountdown.data() + kMaxLanes;
-};
-
-// The first position in a row whose key `matches`.
-template <typename Order, typename Matches>
-HWY_INLINE int64_t FindFirst(const Order& order, const std::byte* row,
-                             int64_t length, const Matches& matches) {
-  using Key = typename Order::Key;
-  constexpr int64_t kStep = kLanes<Key>;
-  constexpr int64_t kGroup = std::min<int64_t>(8 * kStep, 64);
-  const Tag<Key> d;
-  const auto test = [&](int64_t at) HWY_ATTR {
-    return matches(order.Load(row + at * sizeof(Key)));
-  };
-  int64_t start = 0;
-  for (; start + kGroup <= length; start += kGroup) {
-    auto some = test(start);
-    for (int64_t i = kStep; i < kGroup; i += kStep)
-      some = hn::Or(some, test(start + i));
-    if (hn::AllFalse(d, some)) continue;
-    uint64_t found = 0;
-    for (int64_t i = 0; i < kGroup; i += kStep)
-      found |= MaskBits(d, test(start + i)) << i;
-    if (found != 0) return start + __builtin_ctzll(found);
-  }
-  const int64_t last = std::max<int64_t>(length - kStep, 0);
-  uint64_t found = 0;
-  start = std::min(start, last);
-  for (int64_t at = start; at < last; at += kStep) {
-    found |= MaskBits(d, test(at)) << (at - start);
-  }
-  found |= MaskBits(d, test(last)) << (last - start);
-  // There is none only if the caller changed the row while we read it.
-  return found != 0 ? start + __builtin_ctzll(found) : 0;
-}
-
-// Where `best`, the best key of a row, first stands in it.
-template <typename Order, typename Key>
-HWY_NOINLINE int64_t FindBest(const Order order, const std::byte* row,
-                              int64_t length, Key best) {
-  if constexpr (kIsFloat<Key>) {
-    if (std::isnan(best)) {
-      return FindFirst(order, row, length,
-                       [](auto keys) HWY_ATTR { return hn::IsNaN(keys); });
-    }
-  }
-  return FindFirst(order, row, length, [best](auto keys) HWY_ATTR {
-    return hn::Eq(keys, hn::Set(Tag<Key>(), best));
-  });
-}
-
-// Sets `firsts[i]` to the first line of a column tile where `holds(line, i)`,
-// if there is one.
-template <typename Index, typename Holds>
-HWY_INLINE void FindFirstLines(int64_t length, int64_t outputs,
-                               Index* HWY_RESTRICT firsts, Holds holds) {
-  for (int64_t line = length - 1; line >= 0; --line) {
-    for (int64_t i = 0; i < outputs; ++i) {
-      const Index later = firsts[i];
-      firsts[i] = holds(line, i) ? static_cast<Index>(line) : later;
-    }
-  }
-}
-
-// Each output's first kept position, or -1.
-HWY_NOINLINE void FindFirstKept(const Tile tile, int32_t* firsts) {
-  std::fill_n(firsts, tile.outputs, -1);
-  if (tile.layout == Layout::kColumns) {
-    return FindFirstLines(tile.length, tile.outputs, firsts,
-                          [=](int64_t line, int64_t i) HWY_ATTR {
-                            return tile.keep[line * tile.outputs + i] != 0;
-                          });
-  }
-  for (int64_t i = 0; i < tile.outputs; ++i) {
-    const uint8_t* keep = tile.keep + i * tile.length;
-    const auto at = std::find_if(keep, keep + tile.length,
-                                 [](uint8_t flag) { return flag != 0; }) -
-                    keep;
-    if (at < tile.length) firsts[i] = at;
-  }
-}
 
 // Field 0 is the key, and field 1 its position.
 template <typename Order>
