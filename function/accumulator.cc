@@ -9,6 +9,7 @@
 #include "function/pending_output.h"
 #include "function/result_writer.h"
 #include "function/tiling.h"
+#include "function/workspace_loan.h"
 #include "sdk/error.h"
 
 namespace axisfold {
@@ -152,7 +153,8 @@ Status Accumulator::Update(const TensorView& batch, const TensorView* where,
   internal::Addresses addresses;
   AXISFOLD_RETURN_IF_ERROR(BindInputs(program, batch, where, &addresses));
   // Everything that can fail comes before the first change.
-  Workspace& workspace = internal::WorkspaceOf({});
+  internal::WorkspaceLoan loan(nullptr);
+  Workspace& workspace = loan.get();
   if (executor != nullptr) {
     AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(WorkspaceBytes(program)));
   }

@@ -4,6 +4,7 @@
 
 #include "function/simd/mask.h"
 #include "function/tile_reader.h"
+#include "function/workspace_loan.h"
 
 namespace axisfold::internal {
 namespace {
@@ -153,7 +154,8 @@ __attribute__((noinline)) Status RunSplits(const Program& program,
                                            const Addresses& addresses,
                                            const BlockSink& sink,
                                            const RunContext& context) {
-  Workspace& workspace = WorkspaceOf(context);
+  WorkspaceLoan loan(context.workspace);
+  Workspace& workspace = loan.get();
   AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(KernelWorkspaceBytes(program)));
   const Space& kept = program.spaces.kept;
   const int64_t blocks = kept.num_pieces();

@@ -170,10 +170,4 @@ int64_t WorkspaceBytes(const Program& program) {
                                             : KernelWorkspaceBytes(program);
 }
 
-Workspace& WorkspaceOf(const RunContext& context) {
-  if (context.workspace != nullptr) return *context.workspace;
-  thread_local Workspace own;
-  return own;
-}
-
 }  // namespace axisfold::internal

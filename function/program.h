@@ -93,9 +93,6 @@ Status Execute(const Program& program, const Operands& operands,
 
 int64_t WorkspaceBytes(const Program& program);
 
-// The context's workspace, or else the calling thread's.
-Workspace& WorkspaceOf(const RunContext& context);
-
 }  // namespace axisfold::internal
 
 #endif  // AXISFOLD_FUNCTION_PROGRAM_H_

@@ -6,6 +6,7 @@
 #include "function/shortlist.h"
 #include "function/tile_reader.h"
 #include "function/winner_writer.h"
+#include "function/workspace_loan.h"
 
 namespace axisfold::internal {
 namespace {
@@ -154,7 +155,8 @@ Status Search(const Program& program, const Addresses& addresses,
       IsWorthSharing(program, context.executor, NumTasks(program));
   const int64_t tasks = shared ? NumTasks(program) : 1;
   const int64_t capacity = ListCapacity(program);
-  Workspace& workspace = WorkspaceOf(context);
+  WorkspaceLoan loan(context.workspace);
+  Workspace& workspace = loan.get();
   AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(TopKWorkspaceBytes(program) /
                                              NumTasks(program) * tasks));
   auto* lists = reinterpret_cast<Candidate*>(workspace.data());

@@ -193,8 +193,9 @@ class FloatMomentKernel : public MomentKernel {
     }
     if (tile.length == 1) {
       // One element has no scatter, unless it is not finite.
-      for (int64_t i = 0; i < tile.outputs; ++i)
+      for (int64_t i = 0; i < tile.outputs; ++i) {
         scatter[i] = std::abs(mean[i]) * 0;
+      }
     } else if (cancelled > 0) {
       Recenter(tile, states, squares);
     }

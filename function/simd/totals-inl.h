@@ -102,9 +102,10 @@ class IntegerResult : public PlainTotal<uint64_t, Combine> {
 template <typename State>
 class RealResult : public State {
  public:
-  constexpr RealResult(DType, Outcome outcome) : outcome_(outcome) {
+  constexpr RealResult(DType dtype, Outcome outcome) : outcome_(outcome) {
     this->results[0] = DType::kFloat64;
-    this->finishes_float32 = true;
+    // The mean of integers is exact, so it must not go by a reciprocal.
+    this->finishes_float32 = IsFloat(dtype);
   }
 
   void Finish(const States& states, const Finishing& finishing) const override {

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <thread>
+#include <vector>
 
+#include "axisfold/reduce.h"
 #include "axisfold/reduce_plan.h"
 #include "tests/support/assertions.h"
 #include "tests/support/check.h"
@@ -66,6 +68,30 @@ TEST(Splitting, OneLongRowIsShared) {
   Backwards executor;
   ASSERT_OK(RunCase(LongSum(), &executor).status);
   EXPECT_GT(executor.tasks(), 1);
+}
+
+// As an executor that steals work does, while it waits for its own tasks.
+class Interrupting : public Backwards {
+ public:
+  void ParallelFor(int64_t count, Task task) override {
+    Backwards::ParallelFor(count, task);
+    const std::vector<float> ones(1 << 20, 1);
+    Backwards inner;
+    Tensor sum;
+    ASSERT_OK(
+        function::Sum({ones.data(), {1 << 20}}, &sum, {}, false, {&inner}));
+    EXPECT_EQ(*sum.data<float>(), 1 << 20);
+  }
+};
+
+TEST(Splitting, SurvivesAnotherReductionOnTheSameThread) {
+  const std::vector<float> twos(1 << 20, 2);
+  Interrupting executor;
+  Tensor sum;
+  ASSERT_OK(
+      function::Sum({twos.data(), {1 << 20}}, &sum, {}, false, {&executor}));
+  EXPECT_GT(executor.tasks(), 1);
+  EXPECT_EQ(*sum.data<float>(), 2 << 20);
 }
 
 TEST(Fork, ChildReducesWithTheParentsPool) {
