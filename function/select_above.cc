@@ -65,8 +65,9 @@ class Selector {
       const Piece part = spaces.reduced.piece(i);
       const Tile tile = reader_.Read(spaces.kept.piece(0), part);
       ranking_.make_keys(tile.data, tile.length, false, keys_);
-      int64_t found = ranking_.find_between(keys_, tile.length, range_.least,
-                                            range_.most, positions_);
+      int64_t found =
+          ranking_.find_between(keys_, tile.length, range_.least, range_.most,
+                                tile.length, positions_);
       if (tile.keep != nullptr) found = DropLeftOut(tile.keep, found);
       if (found > 0 && next < capacity) {
         Write(tile, part.first, std::min(found, capacity - next), next);

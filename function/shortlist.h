@@ -47,19 +47,29 @@ class Shortlist {
   // Indices must ascend from call to call. `keep` may be null.
   void Add(const Key* keys, const uint8_t* keep, int64_t count, int64_t first) {
     uint16_t positions[kMaxRankingElements];
-    if (size_ == 0) Preview(keys, count);
-    int64_t found = ranking_.find_between(keys, count, floor_, kTop, positions);
-    if (size_ > 0 && found > 4 * k_ + kMaxCountedList) {
-      Preview(keys, count);
-      found = ranking_.find_between(keys, count, floor_, kTop, positions);
+    const int64_t usual = 4 * k_ + kMaxCountedList;
+    const auto find = [&](Key least, Key most, int64_t enough) {
+      return ranking_.find_between(keys, count, least, most, enough, positions);
+    };
+    const auto take = [&](int64_t found) {
+      for (int64_t i = 0; i < found; ++i) {
+        const int64_t at = positions[i];
+        if (keep == nullptr || keep[at] != 0)
+          candidates_[size_++] = {keys[at], first + at};
+      }
+    };
+    if (floor_ != kBottom) {
+      if (const int64_t found = find(floor_, kTop, usual); found <= usual)
+        return take(found);
     }
-    // Of keys that tie on the floor, only the first k can count.
-    for (int64_t i = 0, ties = 0; i < found; ++i) {
-      const int64_t at = positions[i];
-      if (keep != nullptr && keep[at] == 0) continue;
-      if (keys[at] == floor_ && ++ties > k_) continue;
-      candidates_[size_++] = {keys[at], first + at};
-    }
+    Preview(keys, count);
+    if (const int64_t found = find(floor_, kTop, usual); found <= usual)
+      return take(found);
+    // Many keys may tie on the floor, and only the first k of those can count.
+    if (floor_ != kTop) take(find(floor_ + 1, kTop, count));
+    const bool all_kept = keep == nullptr || floor_ != kBottom;
+    const int64_t ties = find(floor_, floor_, all_kept ? k_ : count);
+    take(all_kept ? std::min(ties, k_) : ties);
   }
 
   // Makes room for another Add. Returns false if no later key can get in.
@@ -91,7 +101,7 @@ class Shortlist {
     pruned_ = true;
   }
 
-  // Stable, so it needs the candidates in the order that they came.
+  // Stable, so it needs equal keys in the order that they came.
   void SortByCounting() {
     Candidate unsorted[kMaxCountedList];
     Key keys[kMaxCountedList + kMaxLanes];

@@ -268,7 +268,9 @@ void PlanRankingTiles(Program* program) {
   program->tile_dtype = program->x->dtype;
   // Short rows are ranked a vector of them at a time.
   if (program->op().form == OpForm::kTopK && !program->masked &&
-      kept.size() >= 4 && reduced.size() <= kMaxRankedColumn) {
+      kept.size() >= 4 &&
+      reduced.size() <=
+          (program->descriptor->k <= 8 ? 4 : 1) * kMaxColumnRanks) {
     program->layout = Layout::kColumns;
   }
   program->packed = program->layout == Layout::kColumns || program->masked ||

@@ -43,12 +43,12 @@ void MakeKeys(const void* elements, int64_t count, bool reversed, Key* keys) {
 
 template <typename Key>
 int64_t FindBetween(const Key* keys, int64_t count, Key least, Key most,
-                    uint16_t* positions) {
+                    int64_t enough, uint16_t* positions) {
   constexpr int64_t kGroup = std::min<int64_t>(8 * kLanes<Key>, kMaxLanes);
   const Tag<Key> d;
   const auto floor = hn::Set(d, least);
   int64_t found = 0;
-  for (int64_t start = 0; start < count; start += kGroup) {
+  for (int64_t start = 0; start < count && found <= enough; start += kGroup) {
     // Most groups hold nothing, which their maximum shows.
     auto peak = hn::LoadU(d, keys + start);
     for (int64_t i = kLanes<Key>; i < kGroup; i += kLanes<Key>) {
@@ -98,8 +98,8 @@ void RankColumns(const Key* keys, int64_t length, int64_t outputs, int64_t k,
   const int64_t last = std::max<int64_t>(outputs - kLanes<Key>, 0);
   for (int64_t start = 0; start < outputs; start += kLanes<Key>) {
     const int64_t column = std::min(start, last);
-    Vector<Key> best[kMaxRankedColumn + 1];
-    Vector<Key> best_at[kMaxRankedColumn + 1];
+    Vector<Key> best[kMaxColumnRanks + 1];
+    Vector<Key> best_at[kMaxColumnRanks + 1];
     for (int64_t i = 0; i < length; ++i) {
       const auto key = hn::LoadU(d, keys + i * outputs + column);
       const auto at = hn::Set(d, static_cast<Key>(i));

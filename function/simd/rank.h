@@ -12,8 +12,8 @@ namespace axisfold::internal {
 
 // Counting ranks takes quadratic time, which wins only on short lists.
 inline constexpr int kMaxCountedRanks = 288;
-// The same holds for ranking columns, by insertion.
-inline constexpr int kMaxRankedColumn = 64;
+// The same holds for ranking columns, by insertion into a list of k.
+inline constexpr int kMaxColumnRanks = 64;
 
 // Key is int64_t for 8-byte elements, and int32_t for the others. Arrays of
 // keys and ranks have kMaxLanes spare elements at the end.
@@ -24,8 +24,9 @@ struct Ranking {
                     Key* keys);
 
   // Lists where the keys from `least` to `most` are, and returns how many.
+  // It may stop once it has more than `enough`.
   int64_t (*find_between)(const Key* keys, int64_t count, Key least, Key most,
-                          uint16_t* positions);
+                          int64_t enough, uint16_t* positions);
 
   // For each key, how many come before it when sorted: larger first, and
   // stable.
