@@ -147,10 +147,8 @@ class OpenClHost : public testing::Test {
 };
 
 TEST_F(OpenClHost, RunsInOrderWithTheHostsWork) {
-  for (const int properties : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
-    if ((gpu.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & properties) !=
-        cl_ulong(properties))
-      continue;
+  for (const int wish : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
+    const auto properties = gpu.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & wish;
     const cl::CommandQueue queue(context, gpu, properties);
     const auto device = Device::Create(queue());
     ASSERT_OK(device.status());

@@ -75,8 +75,8 @@ void Store(const Reals& values, const MutableTensorView& x) {
     using Plain = std::conditional_t<kIsHalf<T>, float, T>;
     size_t i = 0;
     for (const int64_t offset : Offsets(x.shape(), x.spec().byte_strides)) {
-      WriteElement(T(static_cast<Plain>(RoundTo(x.dtype(), values.at(i++)))),
-                   static_cast<char*>(x.data()) + offset);
+      const auto plain = static_cast<Plain>(RoundTo(x.dtype(), values.at(i++)));
+      WriteElement(T{plain}, static_cast<char*>(x.data()) + offset);
     }
   });
 }

@@ -3,6 +3,7 @@
 #ifndef AXISFOLD_TOOLS_BENCHMARKS_WORKLOAD_H_
 #define AXISFOLD_TOOLS_BENCHMARKS_WORKLOAD_H_
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,7 @@ struct Problem {
   Tensor whole;
   TensorView x;
   ResultSpecs specs;
-  Tensor results[2];
+  std::array<Tensor, 2> results;
 };
 
 // Seeded random elements. For all and any they are such that no contender can

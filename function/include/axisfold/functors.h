@@ -173,7 +173,8 @@ FunctorStatus ReduceGrad(const Device& device, X* x, Y* y, DY* dy, DX* dx,
     static_assert(kOp == ReduceOp::kMax || kOp == ReduceOp::kMin,
                   "only sum, mean, max and min have a gradient here");
     dx->device(place) =
-        (*x == spread(*y) || *x != *x).select(spread(*dy), dx->constant(T(0)));
+        (*x == spread(*y) || *x != *x)
+            .select(spread(*dy), dx->constant(detail::CastScalar<T>(0)));
   }
   return {};
 }
