@@ -19,6 +19,13 @@
 
 #include <hwy/targets.h>
 
+// Or Highway marks NEON code "+crypto", which not every Arm CPU has, and which
+// g++ cannot inline into the implicit constructor of a struct of vectors.
+#if !defined(__x86_64__)
+#undef HWY_HAVE_RUNTIME_DISPATCH
+#define HWY_HAVE_RUNTIME_DISPATCH 0
+#endif
+
 namespace axisfold::internal {
 
 // The active target's place in the tables that HWY_EXPORT makes. We keep our
