@@ -30,9 +30,9 @@ run_tests() {
 
 asan() {
   local tests="${kernel_tests[*]} functors_test"
-  build_sanitized build-asan "$tests" \
-    "-fsanitize=address,undefined -fno-sanitize-recover=all"
-  ASAN_OPTIONS=allocator_may_return_null=1 run_tests build-asan "$tests"
+  build_sanitized build-asan "$tests" -fsanitize=address,undefined
+  UBSAN_OPTIONS=${UBSAN_OPTIONS:-halt_on_error=1} \
+    ASAN_OPTIONS=allocator_may_return_null=1 run_tests build-asan "$tests"
 }
 
 tsan() {

@@ -100,6 +100,9 @@ int64_t MoveRecordsNearEnd(const Move& move, int64_t reach, int64_t step,
   return safe;
 }
 
+// Then Highway's interleaved loads and stores need aligned elements.
+constexpr bool kInterleavesByElement = HWY_TARGET >= HWY_EMU128;
+
 // Records that are kWays elements apart.
 template <typename T, int kWays>
 void Deinterleave(const Move& move, const std::byte* source,
@@ -110,6 +113,11 @@ void Deinterleave(const Move& move, const std::byte* source,
       MoveRecordsNearEnd<T>(move, kWays * sizeof(T), kLanes<T>, source, target);
   InSteps(records, kLanes<T>, [&](int64_t i) HWY_ATTR {
     const T* from = reinterpret_cast<const T*>(source) + i * kWays;
+    T aligned[kWays * kLanes<T>];
+    if constexpr (kInterleavesByElement) {
+      std::memcpy(aligned, source + i * kWays * sizeof(T), sizeof(aligned));
+      from = aligned;
+    }
     Vector<T> v[4];
     if constexpr (kWays == 2) hn::LoadInterleaved2(d, from, v[0], v[1]);
     if constexpr (kWays == 3) hn::LoadInterleaved3(d, from, v[0], v[1], v[2]);
@@ -141,11 +149,16 @@ void Interleave(const Move& move, const std::byte* source, std::byte* target) {
     const auto v = [&](int record) HWY_ATTR {
       return LoadAs<T>(d, source + record * stride + i * sizeof(T));
     };
-    T* to = reinterpret_cast<T*>(target) + i * kWays;
+    std::byte* place = target + i * kWays * sizeof(T);
+    T aligned[kWays * kLanes<T>];
+    T* to = kInterleavesByElement ? aligned : reinterpret_cast<T*>(place);
     if constexpr (kWays == 2) hn::StoreInterleaved2(v(0), v(1), d, to);
     if constexpr (kWays == 3) hn::StoreInterleaved3(v(0), v(1), v(2), d, to);
     if constexpr (kWays == 4)
       hn::StoreInterleaved4(v(0), v(1), v(2), v(3), d, to);
+    if constexpr (kInterleavesByElement) {
+      std::memcpy(place, aligned, sizeof(aligned));
+    }
   });
 }
 

@@ -17,13 +17,15 @@
 
 namespace {
 
+constexpr std::align_val_t kUsual{__STDCPP_DEFAULT_NEW_ALIGNMENT__};
+
 std::atomic<int64_t> allocations{0};
 std::atomic<int64_t> first_to_fail{INT64_MAX};
 
 void* Allocate(size_t size, std::align_val_t alignment) noexcept {
   void* memory = nullptr;
   if (allocations++ >= first_to_fail) return nullptr;
-  const size_t boundary = std::max<size_t>(static_cast<size_t>(alignment), 16);
+  const size_t boundary = static_cast<size_t>(std::max(alignment, kUsual));
   return posix_memalign(&memory, boundary, size) == 0 ? memory : nullptr;
 }
 
@@ -39,9 +41,9 @@ void* operator new(size_t size, std::align_val_t alignment,
   return Allocate(size, alignment);
 }
 void* operator new(size_t size, const std::nothrow_t&) noexcept {
-  return Allocate(size, {});
+  return Allocate(size, kUsual);
 }
-void* operator new(size_t size) { return operator new(size, std::align_val_t{}); }
+void* operator new(size_t size) { return operator new(size, kUsual); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, size_t) noexcept { std::free(memory); }
 void operator delete(void* memory, std::align_val_t) noexcept { std::free(memory); }

@@ -54,8 +54,10 @@ Results RunCase(const Case& c, Executor* executor) {
     return SelectInto(c, executor);
   }
   const bool two = specs->count == 2;
-  const Array first(specs->spec(0));
-  Results results = {{}, first, two ? Array(specs->spec(1)) : first};
+  const bool odd = reinterpret_cast<uintptr_t>(c.x.data()) % 2 != 0;
+  const Placement place = odd ? Placement::kUnaligned : Placement::kBeforeGuard;
+  const Array first(specs->spec(0), place);
+  Results results = {{}, first, two ? Array(specs->spec(1), place) : first};
   results.status = function::Reduce(c.descriptor, c.x, first,
                                     two ? Output(results.second) : Output(),
                                     c.mask(), executor);

@@ -29,7 +29,7 @@ struct Results {
   Array second = {};  // The first again, if the op has one result.
 };
 
-// Into buffers that end at a protected page.
+// Into buffers that end at a protected page, or are unaligned if the input is.
 Results RunCase(const Case& c, Executor* executor = nullptr);
 
 // Calls `find_fault` with the case set to each back end and SIMD target that
