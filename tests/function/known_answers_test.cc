@@ -1,6 +1,8 @@
 // Answers worked out by hand: the faults that other libraries have shipped, and
 // the corners of docs/numerics.md. They check the reference too.
 
+#include <algorithm>
+
 #include "tests/support/check.h"
 #include "tests/support/expected.h"
 
