@@ -45,6 +45,7 @@ target_link_libraries(functors_test PRIVATE Eigen3::Eigen)
 
 if(TARGET reduce_tool)
   add_subdirectory(tools)
+  add_subdirectory(packaging/host)  # Which needs glog and gflags, as the tool does.
 endif()
 
 # Minutes and gigabytes: tests/extended.sh runs it, and ctest does not.

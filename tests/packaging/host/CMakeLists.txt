@@ -1,4 +1,5 @@
-# An SDK that makes itself hard to link into. scripts/check-packages builds it.
+# An SDK that makes itself hard to link into. It is built with the tests, and on its
+# own by scripts/check-packages.
 #
 # With -DAXISFOLD_URL it takes Axisfold's source by FetchContent, else the
 # installed package. -DHOST_EIGEN names the folder of the Eigen that it uses.
@@ -23,15 +24,18 @@ if(AXISFOLD_URL)
     message(FATAL_ERROR "Axisfold forced its tools or tests on the host")
   endif()
   add_subdirectory(${axisfold_SOURCE_DIR}/examples examples)
-else()
+elseif(NOT TARGET axisfold::axisfold)
   find_package(axisfold 0.1 REQUIRED)
 endif()
 
 add_executable(host host.cc)
 target_include_directories(host SYSTEM BEFORE PRIVATE ${HOST_EIGEN})
 target_link_libraries(host PRIVATE axisfold::axisfold gflags glog::glog Threads::Threads)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+include(CheckCSourceRuns)
+check_c_source_runs([[int main() { return !__builtin_cpu_supports("avx2"); }]] HOST_HAS_AVX2)
+if(HOST_HAS_AVX2)
   # With these, Eigen aligns and frees memory otherwise than in the library.
   target_compile_options(host PRIVATE -mavx2 -mfma)
 endif()
-add_test(NAME host COMMAND host --threads=3)
+target_compile_options(host PRIVATE -O0)  # Inline functions stay as shared symbols.
+add_test(NAME host_test COMMAND host --threads=3)
