@@ -57,6 +57,10 @@ auto Widen(const X& x) {
     return x.unaryExpr([](T t) { return Compensated(CastScalar<double>(t)); });
   } else if constexpr (std::is_same_v<Wide, bool> || kIsHalf<ElementOf<T>>) {
     return x.unaryExpr([](T t) { return CastScalar<Wide>(t); });
+  } else if constexpr (std::is_integral_v<Wide> && std::is_signed_v<Wide> &&
+                       sizeof(Wide) == 8) {
+    // Keeps Eigen 5.0 from vectorising: its SSE2 comparison of int64 is wrong.
+    return x.unaryExpr([](T t) { return t; });
   } else {
     // Not cast(), which copies a tensor that has the type already.
     return Eigen::TensorConversionOp<Wide, const X>(x);
