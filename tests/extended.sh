@@ -36,7 +36,9 @@ asan() {
 }
 
 tsan() {
-  build_sanitized build-tsan "sdk_test function_test" -fsanitize=thread
+  # Races are the same on every SIMD target, so one is built.
+  build_sanitized build-tsan "sdk_test function_test" \
+    "-fsanitize=thread -DHWY_COMPILE_ONLY_STATIC"
   GTEST_FILTER='Thread*:Fork*' TSAN_OPTIONS=die_after_fork=0 \
     run_tests build-tsan "sdk_test function_test"
 }
