@@ -82,8 +82,9 @@ class Kernel {
  public:
   // Sets the states to the reduction of `tile`. For an op with an index, field
   // 1 is an int64 position along the tile, or -1. An output's bits may depend
-  // on its own elements, the layout and the length, and on nothing else.
-  // With `keep`, the field after the last holds each output's int64 count.
+  // on its own elements, the layout, the length and the caller's strides, and
+  // on nothing else. With `keep`, the field after the last holds each output's
+  // int64 count.
   virtual void Reduce(const Tile& tile, const States& states) const = 0;
 
   // Takes `from` into `into`. They do not overlap.
@@ -129,10 +130,8 @@ class Kernel {
   // Shorter rows are faster transposed. At least `lanes`.
   int min_row_length = 1;
   bool needs_packing = false;  // Takes packed tiles only.
-                               // Tiles that get several passes are kept small.
-  bool rereads_rows = false;
-  bool rereads_columns = false;
-  int cost = 1;  // Time, in units of reading the tile.
+  bool rereads = false;        // Its passes over a tile gain from a small one.
+  int cost = 1;                // Time, in units of reading the tile.
 
  protected:
   ~Kernel() = default;  // Kernels are static, and live for ever.

@@ -11,6 +11,8 @@ namespace {
 constexpr int64_t kMinDirectTileBytes = 1024;
 // Large enough to hide those calls, small enough to share between threads.
 constexpr int64_t kDirectTileBytes = 64 << 10;
+// A large input gets larger tiles, whose streams last longer.
+constexpr int64_t kMaxDirectTileBytes = 1 << 20;
 // Column tiles read this much from each line, which keeps the prefetchers busy,
 // and join lines that are far shorter.
 constexpr int64_t kLineBytes = 16 << 10;
@@ -82,6 +84,13 @@ class Tiler {
     return kTileBytes / bytes / kMaxLanes * kMaxLanes;
   }
 
+  int64_t DirectTileBytes() const {
+    const int64_t most =
+        kernel_.rereads ? kDirectTileBytes : kMaxDirectTileBytes;
+    return std::clamp(Elements(program_.spaces) * size_ / 32, kDirectTileBytes,
+                      most);
+  }
+
   bool IsLine(const Run& run) const {
     return run.stride.x == size_ && (!maps_ || run.stride.out == 1);
   }
@@ -105,11 +114,10 @@ class Tiler {
     const int64_t longest =
         maps_ && row.extent <= kernel_.max_row_length
             ? kernel_.max_row_length
-            : std::min(kernel_.max_row_length, Shift(kDirectTileBytes, size_));
+            : std::min(kernel_.max_row_length, Shift(DirectTileBytes(), size_));
     reduced_.CutInnermost(longest, kMaxLanes);
     const int64_t row_bytes = reduced_.max_piece_size() * size_;
-    const int64_t tile_bytes =
-        kernel_.rereads_rows ? kTileBytes : kDirectTileBytes;
+    const int64_t tile_bytes = kernel_.rereads ? kTileBytes : DirectTileBytes();
     int64_t rows = MaxOutputs();
     if (std::min(rows, kept_.size()) * row_bytes > tile_bytes) {
       rows = std::clamp<int64_t>(tile_bytes / row_bytes, 1, rows);
@@ -127,13 +135,11 @@ class Tiler {
 
     program_.layout = Layout::kColumns;
     program_.lines_per_strip = lines;
-    int64_t line_bytes = kernel_.rereads_columns ? kLineBytes / 4 : kLineBytes;
+    int64_t line_bytes = kernel_.rereads ? kLineBytes / 4 : kLineBytes;
     // Shorter tiles, if that is what it takes to have some for each thread.
     const bool few_tiles =
         Elements(program_.spaces) * size_ < 16 * kDirectLines * kLineBytes;
-    int64_t length = kDirectLines / (kernel_.rereads_columns ? 4
-                                     : few_tiles             ? 2
-                                                             : 1);
+    int64_t length = kDirectLines / (kernel_.rereads ? 4 : few_tiles ? 2 : 1);
     if (maps_ && down.extent <= kernel_.max_column_length) {
       length = down.extent;
       line_bytes = std::clamp(kDirectTileBytes / 2 / length,
@@ -144,7 +150,7 @@ class Tiler {
     length = std::min(length, kernel_.max_column_length);
     if (down.extent > length) {
       const int64_t strip_bytes = kept_.max_piece_size() * lines * size_;
-      length = std::clamp(kDirectTileBytes / strip_bytes, length,
+      length = std::clamp(DirectTileBytes() / strip_bytes, length,
                           kernel_.max_column_length);
     }
     reduced_.CutInnermost(length * lines, lines > 1 ? lines : 8);

@@ -31,7 +31,6 @@ class ArgKernel : public Kernel {
     max_column_length = sizeof(Key) == 1 ? 1 << 8 : 1 << 16;
     lanes = kLanes<Key>;
     min_row_length = lanes + lanes / 2;
-    rereads_rows = true;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {

@@ -9,6 +9,7 @@
 #define AXISFOLD_FUNCTION_SIMD_FOLD_COLUMNS_INL_H_
 #endif
 
+#include <cstdlib>
 #include <cstring>
 
 #include "function/simd/reducer-inl.h"
@@ -18,6 +19,8 @@ namespace axisfold::internal::HWY_NAMESPACE {
 
 // Lines that a column fold merges in registers.
 constexpr int64_t kLinesAtOnce = 8;
+// Lines this far apart are streams of their own. No packed tile has two.
+constexpr int64_t kDistantBytes = kTileBytes;
 
 // Reduces kCount lines, from line `position` on, in chains of up to four.
 template <int64_t kCount, typename R>
@@ -54,12 +57,19 @@ HWY_NOINLINE void FoldColumns(R reducer, const Tile& given,
             line == 0);
     }
   };
-  int64_t line = 0;
-  for (; line + kLinesAtOnce <= tile.length; line += kLinesAtOnce) {
+  // Unless positions matter, a sweep takes narrow lines from distant parts of
+  // the tile, which makes several long streams of them.
+  const bool spreads =
+      !R::kTracksPosition && std::abs(tile.stride) < kDistantBytes;
+  const int64_t sweeps = tile.length / kLinesAtOnce;
+  const int64_t apart = spreads ? sweeps * tile.stride : tile.stride;
+  for (int64_t i = 0; i < sweeps; ++i) {
+    const int64_t line = spreads ? i : i * kLinesAtOnce;
     sweep(line, [&](const std::byte* from) HWY_ATTR {
-      return FoldLines<kLinesAtOnce>(reducer, from, tile.stride, line);
+      return FoldLines<kLinesAtOnce>(reducer, from, apart, line);
     });
   }
+  const int64_t line = sweeps * kLinesAtOnce;
   if (const int64_t rest = tile.length - line; rest > 0) {
     sweep(line, [&](const std::byte* from) HWY_ATTR {
       auto acc = FoldLines<1>(reducer, from, 0, line);

@@ -1,4 +1,6 @@
-// The loops for tiles in which each output's elements are adjacent.
+// The loops for tiles in which each output's elements are adjacent. Caches and
+// DRAM serve several distant streams faster than one, so rows from the tile's
+// four quarters take turns. The order within a row depends on its length alone.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_SIMD_FOLD_ROWS_INL_H_) == \
@@ -10,17 +12,16 @@
 #endif
 
 #include "function/simd/reducer-inl.h"
+#include "sdk/geometry.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Vectors in one run. With four accumulators and the folding of 16 lanes, that
-// is 14 additions deep: within the float32 bound of 16 roundings.
+// Vectors in one run of a long row, and the most in a short row. Either is at
+// most 14 additions deep, lanes included: within float32's 16 roundings.
 constexpr int64_t kRunVectors = 32;
-// Rows this long are read as four streams, which gets more out of DRAM than
-// one.
-constexpr int64_t kMinStreamedBytes = 8 << 10;
-constexpr int64_t kPrefetchBytes = 4096;
+constexpr int64_t kShortRowVectors = 24;
+constexpr int64_t kMinQuarteredBytes = 40 << 10;
 
 // Reduces 4 * `rounds` vectors of a row in four chains. The chains start `gap`
 // elements apart from element `first`, and each moves on by `advance`.
@@ -44,24 +45,6 @@ HWY_INLINE auto FoldChains(const R& reducer, const std::byte* row,
     d = Step(reducer, d, load(i + 3 * gap), i + 3 * gap);
   }
   return reducer.Merge(reducer.Merge(a, b), reducer.Merge(c, d));
-}
-
-// Merges `count` vectors, from element `first` of a row on, into `acc`.
-template <typename R, typename Acc>
-HWY_INLINE Acc FoldVectors(const R& reducer, Acc acc, const std::byte* row,
-                           int64_t first, int64_t count) {
-  const auto step = [&](int64_t vector) HWY_ATTR {
-    const int64_t at = first + vector * R::kStep;
-    acc = Step(reducer, acc, reducer.Load(row + at * R::kSize), at);
-  };
-  if (count & 2) {
-    step(count & ~3);
-    step((count & ~3) + 1);
-  }
-  if (count & 1) step(count - 1);
-  if (count < 4) return acc;
-  return reducer.Merge(
-      acc, FoldChains(reducer, row, first, count / 4, R::kStep, 4 * R::kStep));
 }
 
 // Folds a vector's worth of accumulators to one lane each: lane i of the result
@@ -108,10 +91,25 @@ class RowShape {
 
   int64_t whole_vectors() const { return whole_vectors_; }
 
-  HWY_INLINE auto LiftLast(const R& reducer, const std::byte* row) const {
-    return reducer.Lift(hn::IfThenElse(seen_, reducer.Neutral(row),
-                                       reducer.Load(row + last_ * R::kSize)),
-                        last_);
+  // Reduces a row from vector `first` on, which is at most one run. It reads in
+  // the order of memory, for the prefetchers' sake.
+  HWY_INLINE auto FoldFrom(const R& reducer, const std::byte* row,
+                           int64_t first) const {
+    const int64_t count = whole_vectors_ - first;
+    const auto load = [&](int64_t at) HWY_ATTR {
+      return reducer.Load(row + at * R::kSize);
+    };
+    const auto last = [&]() HWY_ATTR {
+      return hn::IfThenElse(seen_, reducer.Neutral(row), load(last_));
+    };
+    if (count == 0) return reducer.Lift(last(), last_);
+    int64_t at = first * R::kStep;
+    auto acc = count < 4 ? reducer.Lift(load(at), at)
+                         : FoldChains(reducer, row, at, count >> 2, R::kStep,
+                                      4 * R::kStep);
+    at += (count < 4 ? 1 : count & ~3) * R::kStep;
+    for (; at < last_; at += R::kStep) acc = Step(reducer, acc, load(at), at);
+    return Step(reducer, acc, last(), last_);
   }
 
  private:
@@ -120,42 +118,79 @@ class RowShape {
   decltype(hn::FirstN(R::d, 0)) seen_;
 };
 
-// Rows of more than one run, an output at a time. If the reducer rounds, each
-// run is added to a float64 total.
+// One long row on its way through FoldLongRows. If the reducer rounds, each run
+// is added to float64 lanes.
+template <typename R>
+class LongRow {
+ public:
+  using Acc = decltype(std::declval<RowShape<R>>().FoldFrom(std::declval<R>(),
+                                                            nullptr, 0));
+
+  HWY_INLINE void Add(const R& reducer, Acc run, bool first) {
+    Flush(reducer, run, {lanes_[0], lanes_[1]}, 0, first);
+  }
+
+  HWY_INLINE void Finish(const R& reducer,
+                         Partials<typename R::Partial> partials, int64_t at) {
+    if constexpr (R::kRounds) {
+      partials.first[at] = AddUp(lanes_[0]);
+      if constexpr (kIsPair<Acc>) partials.second[at] = AddUp(lanes_[1]);
+    } else {
+      const Tag<typename R::Lane> d;
+      if constexpr (kIsPair<Acc>) {
+        const Acc acc = FoldLanes(
+            reducer, Acc{hn::Load(d, lanes_[0]), hn::Load(d, lanes_[1])});
+        partials.first[at] = hn::GetLane(acc.first);
+        partials.second[at] = hn::GetLane(acc.second);
+      } else {
+        partials.first[at] =
+            hn::GetLane(FoldLanes(reducer, hn::Load(d, lanes_[0])));
+      }
+    }
+  }
+
+ private:
+  HWY_ALIGN typename R::Partial lanes_[2][kLanes<typename R::Lane>];
+};
+
+// Rows take turns a run at a time. A very long one needs no others: each of its
+// chains takes a quarter of it.
 template <typename R>
 HWY_NOINLINE void FoldLongRows(R reducer, const Tile& tile,
                                Partials<typename R::Partial> partials) {
-  using Partial = typename R::Partial;
+  constexpr int64_t kRunRounds = kRunVectors / 4;
   const RowShape<R> shape(tile.length);
   const int64_t rounds = shape.whole_vectors() / 4;
-  const int64_t rounds_per_run = R::kRounds ? kRunVectors / 4 : rounds;
-  const bool streams = tile.length * R::kSize >= kMinStreamedBytes;
-  const int64_t gap = (streams ? rounds : 1) * R::kStep;
-  const int64_t advance = (streams ? 1 : 4) * R::kStep;
-  for (int64_t i = 0; i < tile.outputs; ++i) {
-    reducer.StartRow(i);
-    const std::byte* row = tile.line(i);
-    const auto run = [&](int64_t round) HWY_ATTR {
-      return FoldChains(reducer, row, round * advance,
-                        std::min(rounds_per_run, rounds - round), gap, advance);
-    };
-    auto acc = FoldVectors(reducer, shape.LiftLast(reducer, row), row,
-                           4 * rounds * R::kStep, shape.whole_vectors() & 3);
-    HWY_ALIGN Partial lanes[2][kLanes<typename R::Lane>];
-    if constexpr (R::kRounds) {
-      Flush(reducer, acc, {lanes[0], lanes[1]}, 0, true);
-      for (int64_t round = 0; round < rounds; round += rounds_per_run) {
-        Flush(reducer, run(round), {lanes[0], lanes[1]}, 0, false);
-      }
-      partials.first[i] = AddUp(lanes[0]);
-      if constexpr (kIsPair<decltype(acc)>)
-        partials.second[i] = AddUp(lanes[1]);
-    } else {
-      acc = reducer.Merge(acc, run(0));
-      Flush(reducer, FoldLanes(reducer, acc), {lanes[0], lanes[1]}, 0, true);
-      partials.first[i] = lanes[0][0];
-      if constexpr (kIsPair<decltype(acc)>) partials.second[i] = lanes[1][0];
+  const bool in_quarters = tile.length * R::kSize >= kMinQuarteredBytes;
+  const int64_t gap = (in_quarters ? rounds : 1) * R::kStep;
+  const int64_t advance = (in_quarters ? 1 : 4) * R::kStep;
+  const int64_t apart = in_quarters ? tile.outputs : (tile.outputs + 3) / 4;
+  const auto for_each_row = [&](int64_t first, LongRow<R>* rows,
+                                const auto& body) HWY_ATTR {
+    for (int64_t i = first; i < tile.outputs; i += apart) {
+      reducer.StartRow(i);
+      body(i, tile.line(i), *rows++);
     }
+  };
+  for (int64_t first = 0; first < apart; ++first) {
+    LongRow<R> rows[4];
+    for (int64_t round = 0; round < rounds; round += kRunRounds) {
+      for_each_row(
+          first, rows,
+          [&](int64_t, const std::byte* from, LongRow<R>& row) HWY_ATTR {
+            row.Add(
+                reducer,
+                FoldChains(reducer, from, round * advance,
+                           std::min(kRunRounds, rounds - round), gap, advance),
+                round == 0);
+          });
+    }
+    for_each_row(
+        first, rows,
+        [&](int64_t i, const std::byte* from, LongRow<R>& row) HWY_ATTR {
+          row.Add(reducer, shape.FoldFrom(reducer, from, 4 * rounds), false);
+          row.Finish(reducer, partials, i);
+        });
   }
 }
 
@@ -167,30 +202,32 @@ HWY_NOINLINE void FoldRows(R reducer, const Tile& given,
   constexpr int64_t kBatch = kLanes<typename R::Lane>;
   const RowShape<R> shape(tile.length);
   if constexpr (R::kTakesLongRows) {
-    if (R::kRounds ? shape.whole_vectors() > kRunVectors
-                   : tile.length * R::kSize >= kMinStreamedBytes) {
+    if (shape.whole_vectors() > (R::kRounds ? 1 : 2) * kShortRowVectors) {
       return FoldLongRows(reducer, given, partials);
     }
   }
-  // The hardware does not run far enough ahead of very short rows.
-  const bool prefetches = tile.stride <= 192;
-  decltype(shape.LiftLast(reducer, nullptr)) accs[kBatch];
-  for (int64_t first = 0; first < tile.outputs; first += kBatch) {
+  constexpr int64_t kStreams = kBatch > 32 ? 2 : 4;
+  const int64_t apart = CeilDiv(tile.outputs, kStreams * kBatch) * kBatch;
+  typename LongRow<R>::Acc batches[kStreams][kBatch];
+  for (int64_t first = 0; first < apart; first += kBatch) {
     const int64_t rows = std::min(kBatch, tile.outputs - first);
-    for (int64_t i = 0; i < rows; ++i) {
-      reducer.StartRow(first + i);
-      const std::byte* row = tile.line(first + i);
-      if (prefetches) {
-        Prefetch(row, kPrefetchBytes);
-        Prefetch(row, kPrefetchBytes + 64);
-      }
-      accs[i] = FoldVectors(reducer, shape.LiftLast(reducer, row), row, 0,
-                            shape.whole_vectors());
+    int64_t i = 0;
+    do {
+      auto* batch = batches;
+      int64_t row = first + i;
+      do {
+        reducer.StartRow(row);
+        (*batch++)[i] = shape.FoldFrom(reducer, tile.line(row), 0);
+      } while ((row += apart) < tile.outputs);
+    } while (++i < rows);
+
+    auto* batch = batches;
+    for (int64_t row = first; row < tile.outputs; row += apart, ++batch) {
+      for (i = tile.outputs - row; i < kBatch; ++i) (*batch)[i] = batches[0][0];
+      const auto acc = [&](int64_t lane) HWY_ATTR { return (*batch)[lane]; };
+      Flush(reducer, FoldTree<false, kBatch>(reducer, acc, 0), partials, row,
+            true);
     }
-    for (int64_t i = rows; i < kBatch; ++i) accs[i] = accs[0];
-    const auto acc = [&](int64_t i) HWY_ATTR { return accs[i]; };
-    Flush(reducer, FoldTree<false, kBatch>(reducer, acc, 0), partials, first,
-          true);
   }
 }
 

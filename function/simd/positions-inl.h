@@ -22,6 +22,8 @@ template <typename Order, typename Key = typename Order::Key>
 struct FirstExtreme : Reducer<Key, Key> {
   using V = Vector<Key>;
 
+  static constexpr bool kTracksPosition = true;
+
   explicit FirstExtreme(Order order) : order(order) {}
 
   V Load(const std::byte* from) const { return order.Load(from); }

@@ -39,6 +39,8 @@ struct Reducer {
   // Whether long chains of Merge lose accuracy.
   static constexpr bool kRounds = false;
   static constexpr bool kTakesLongRows = true;
+  // Whether Merge needs its operands in the order of their positions.
+  static constexpr bool kTracksPosition = false;
 
   // For reducers that have a parameter for each output.
   void StartRow(int64_t /*output*/) {}

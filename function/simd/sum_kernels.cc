@@ -77,8 +77,8 @@ class FoldKernel : public Result {
     if constexpr (std::is_same_v<Partial, int32_t>) {
       this->max_row_length = this->max_column_length = 1 << 15;
     } else if constexpr (std::is_same_v<T, double>) {
-      // Up to 64 roundings for a tile, of the 128 that the bound allows.
-      this->max_row_length = 32 * kRunVectors * R::kStep;
+      // Up to 80 roundings for a tile, of the 128 that the bound allows.
+      this->max_row_length = 64 * kRunVectors * R::kStep;
       this->max_column_length = 48 * kLinesAtOnce;
     }
   }
@@ -154,7 +154,7 @@ class NormalizeKernel : public SumKernelOf<T, kTerm, false>::Type {
     this->finishes_float32 = false;
     this->lanes = this->min_row_length = kLanes<T>;
     this->max_column_length = std::min<int64_t>(this->max_column_length, 1024);
-    this->rereads_rows = this->rereads_columns = true;
+    this->rereads = true;
     this->cost = 3;
   }
 

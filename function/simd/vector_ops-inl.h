@@ -157,13 +157,6 @@ HWY_INLINE double AddUp(const double (&values)[kCount]) {
   return hn::GetLane(hn::SumOfLanes(d, sum));
 }
 
-// A hint, which reads nothing, so the address may be anywhere.
-HWY_INLINE void Prefetch(const std::byte* from, int64_t offset) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void*>(
-      reinterpret_cast<uintptr_t>(from) + offset));
-}
-
 // Bit i is lane i.
 template <typename D>
 HWY_INLINE uint64_t MaskBits(D d, hn::Mask<D> mask) {
