@@ -19,7 +19,7 @@ namespace {
 constexpr int64_t kLingerNs = 100'000;
 // The smallest jobs that repay waking a worker, and calling one that is awake.
 constexpr int64_t kBytesWorthWaking = 8 << 20;
-constexpr int64_t kBytesWorthCalling = 256 << 10;
+constexpr int64_t kBytesWorthCalling = 512 << 10;
 constexpr int kMaxThreads = 1024;
 
 int64_t NowNs() {
@@ -208,7 +208,7 @@ bool ThreadPool::IsWorthSharing(int64_t bytes) {
   // the workers awake or wakes them for the calls to come. A job that runs
   // alone ends no later than this guess.
   const int64_t now = NowNs();
-  const int64_t alone_ns = bytes / 8;
+  const int64_t alone_ns = bytes / 16;
   return now < last_call_ns_.exchange(now + alone_ns) + kLingerNs;
 }
 
