@@ -70,13 +70,20 @@ HWY_NOINLINE void FoldColumns(R reducer, const Tile& given,
     });
   }
   const int64_t line = sweeps * kLinesAtOnce;
-  if (const int64_t rest = tile.length - line; rest > 0) {
+  // Pairs and triples, which were rows before packing, get loops with no
+  // branch.
+  if (tile.length == 2) {
+    sweep(0, [&](const std::byte* from) HWY_ATTR {
+      return FoldLines<2>(reducer, from, tile.stride, 0);
+    });
+  } else if (tile.length == 3) {
+    sweep(0, [&](const std::byte* from) HWY_ATTR {
+      return FoldLines<3>(reducer, from, tile.stride, 0);
+    });
+  } else if (const int64_t rest = tile.length - line; rest > 0) {
     sweep(line, [&](const std::byte* from) HWY_ATTR {
       auto acc = FoldLines<1>(reducer, from, 0, line);
-      // Unrolled, so that rows of two or three pay for no loop.
-#pragma GCC unroll 8
-      for (int64_t i = 1; i < kLinesAtOnce - 1; ++i) {
-        if (i == rest) break;
+      for (int64_t i = 1; i < rest; ++i) {
         acc =
             Step(reducer, acc, reducer.Load(from + i * tile.stride), line + i);
       }
