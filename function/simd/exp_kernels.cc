@@ -45,9 +45,7 @@ struct SplitExpSum : ExpSum<T> {
     return {hn::IfThenElseZero(is_peak, term),
             hn::IfThenZeroElse(is_peak, term)};
   }
-  Pair<V> Merge(Pair<V> a, Pair<V> b) const {
-    return {hn::Add(a.first, b.first), hn::Add(a.second, b.second)};
-  }
+  Pair<V> Merge(Pair<V> a, Pair<V> b) const { return AddPairs(a, b); }
 };
 
 // Applies `function` to an array that is padded as States are.

@@ -30,15 +30,37 @@ struct PowerSums : Reducer<T, Lane> {
   V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
   V Neutral(const std::byte*) const { return hn::Zero(Tag<Lane>()); }
   Pair<V> Lift(V x, int64_t) const { return {x, hn::Mul(x, x)}; }
-  Pair<V> Merge(Pair<V> a, Pair<V> b) const {
-    return {hn::Add(a.first, b.first), hn::Add(a.second, b.second)};
-  }
+  Pair<V> Merge(Pair<V> a, Pair<V> b) const { return AddPairs(a, b); }
 };
 
 template <typename T, typename Lane, typename V>
 HWY_INLINE Pair<V> Step(const PowerSums<T, Lane>&, Pair<V> sums, V x, int64_t) {
   return {hn::Add(sums.first, x), AddSquare(sums.second, x)};
 }
+
+// Along a row, one instruction multiplies two pairs of 16-bit lanes and adds
+// them.
+template <typename T>
+struct ByteRowPowerSums : Reducer<T, int16_t, int32_t> {
+  using Words = Vector<int16_t>;
+  using V = Vector<int32_t>;
+
+  Words Load(const std::byte* from) const {
+    return LoadAs<T>(Tag<int16_t>(), from);
+  }
+  Words Neutral(const std::byte*) const { return hn::Zero(Tag<int16_t>()); }
+  Pair<V> Lift(Words x, int64_t) const {
+    return {AddProducts(x, hn::Set(Tag<int16_t>(), 1)), AddProducts(x, x)};
+  }
+  Pair<V> Merge(Pair<V> a, Pair<V> b) const { return AddPairs(a, b); }
+
+  static V AddProducts(Words a, Words b) {
+    const Tag<int32_t> d;
+    V more = hn::Zero(d);
+    const V some = hn::ReorderWidenMulAccumulate(d, a, b, hn::Zero(d), more);
+    return hn::Add(some, more);
+  }
+};
 
 template <typename T>
 struct CenteredPowerSums : Centered<PowerSums<T, double>, double> {
@@ -144,7 +166,7 @@ class ByteMomentKernel : public MomentKernel {
  public:
   constexpr ByteMomentKernel() {
     input = kDTypeOf<T>;
-    lanes = min_row_length = kLanes<int32_t>;
+    lanes = min_row_length = kLanes<int16_t>;
     max_row_length = max_column_length = 1 << 15;
     cost = 4;
   }
@@ -152,7 +174,9 @@ class ByteMomentKernel : public MomentKernel {
   void Reduce(const Tile& tile, const States& states) const override {
     int32_t sums[kMaxOutputs];
     int32_t squares[kMaxOutputs];
-    Fold(PowerSums<T, int32_t>(), tile, {sums, squares});
+    tile.layout == Layout::kRows
+        ? FoldRows(ByteRowPowerSums<T>(), tile, {sums, squares})
+        : FoldColumns(PowerSums<T, int32_t>(), tile, {sums, squares});
     Start(tile, states);
     const double* HWY_RESTRICT count = states.field<double>(kCount);
     double* HWY_RESTRICT mean = states.field<double>(kMean);

@@ -181,13 +181,17 @@ HWY_NOINLINE void DecodeKeys(const Order order, const typename Order::Key* keys,
                              DType dtype, const Finishing& finishing,
                              int index) {
   using Bits = typename Order::Bits;
-  Generate<Bits>(finishing.results[index], finishing.outputs,
-                 [=](int64_t i) HWY_ATTR { return order.Decode(keys[i]); });
-  if (finishing.counts == nullptr || !IsFloat(dtype)) return;
-  for (int64_t i = 0; i < finishing.outputs; ++i) {
-    if (finishing.counts[i] > 0) continue;
-    const Bits nan = std::numeric_limits<Bits>::max() >> 1;
-    WriteElement(nan, finishing.results[index], i);
+  const auto write = [&](auto value) HWY_ATTR {
+    Generate<Bits>(finishing.results[index], finishing.outputs, value);
+  };
+  if (const int64_t* counts = finishing.counts; counts && IsFloat(dtype)) {
+    write([=](int64_t i) HWY_ATTR {
+      // All bits set is a NaN in every format, and so is that without its sign.
+      const Bits nan = static_cast<Bits>(-(counts[i] == 0)) >> 1;
+      return (order.Decode(keys[i]) & ~(nan << 1)) | nan;
+    });
+  } else {
+    write([=](int64_t i) HWY_ATTR { return order.Decode(keys[i]); });
   }
 }
 

@@ -20,8 +20,11 @@ namespace {
 template <typename T, Term kTerm, bool kExact>
 constexpr auto ChooseReducer() {
   constexpr bool kSquares = kTerm == Term::kSquare;
-  if constexpr (std::is_same_v<T, double> ||
-                (!kIsFloat<T> && !kExact && sizeof(T) >= (kSquares ? 4 : 8))) {
+  if constexpr (!kExact && kTerm == Term::kValue && sizeof(T) == 8) {
+    return Sum<T, kTerm, double>();
+  } else if constexpr (std::is_same_v<T, double> ||
+                       (!kIsFloat<T> && !kExact &&
+                        sizeof(T) >= (kSquares ? 4 : 8))) {
     return Sum<double, kTerm, double>();
   } else if constexpr (kSquares && !kIsFloat<T> && sizeof(T) == 2) {
     // A tile of these squares sums exactly in float64.
@@ -76,7 +79,7 @@ class FoldKernel : public Result {
     this->lanes = this->min_row_length = R::kStep;
     if constexpr (std::is_same_v<Partial, int32_t>) {
       this->max_row_length = this->max_column_length = 1 << 15;
-    } else if constexpr (std::is_same_v<T, double>) {
+    } else if constexpr (sizeof(T) == 8 && kIsFloat<Partial>) {
       // Up to 80 roundings for a tile, of the 128 that the bound allows.
       this->max_row_length = 64 * kRunVectors * R::kStep;
       this->max_column_length = 48 * kLinesAtOnce;

@@ -32,6 +32,11 @@ struct Sum : Reducer<T, Lane, Lane, Partial> {
 };
 
 template <typename V>
+HWY_INLINE Pair<V> AddPairs(Pair<V> a, Pair<V> b) {
+  return {hn::Add(a.first, b.first), hn::Add(a.second, b.second)};
+}
+
+template <typename V>
 HWY_INLINE V AddSquare(V sum, V x) {
   if constexpr (kIsFloat<hn::TFromV<V>>) {
     return hn::MulAdd(x, x, sum);
