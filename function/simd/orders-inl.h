@@ -88,8 +88,11 @@ struct HalfOrder : IntegerKeys<int16_t> {
     return hn::Sub(hn::Xor(magnitude, negative), negative);
   }
   constexpr Bits Decode(Key key) const {
-    const Bits number = (key < 0 ? kSign - key : key) ^ flip;
-    return key > infinity ? 0x7FFF : key == 0 ? 0 : number;
+    // In arithmetic, because compilers would branch on a choice this narrow.
+    const int negative = key >> 15;
+    const int sign = ((negative & kSign) ^ flip) & -(key != 0);
+    const int nan = -(key > infinity);
+    return (((key ^ negative) - negative) | (sign & ~nan)) | (nan & 0x7FFF);
   }
   constexpr Bits bottom_bits() const { return Decode(bottom()); }
   constexpr Key bottom() const { return -infinity; }
