@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # The checks that are too slow for CI. docs/testing.md describes them.
 #
-#   tests/extended.sh [asan] [tsan] [arm] [no_avx] [size]    (none: all five)
+#   tests/extended.sh [SUITE...]    (none: all of them)
 
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly suites=(asan tsan arm no_avx size)
+readonly suites=(asan tsan arm no_avx size large_files differential fuzz)
 readonly kernel_tests=(sdk_test function_test reference_test allocation_test)
 
 # build DIRECTORY "TARGET..." [CMAKE_OPTION...]
@@ -81,6 +81,21 @@ no_avx() {
 size() {
   build build size_test
   build/tests/size_test --gtest_brief=1
+}
+
+large_files() {
+  REDUCE_TOOL_LARGE_MIB=4096 scripts/test -R reduce_tool_test
+}
+
+differential() {
+  scripts/test --show-only >/dev/null
+  PYTHONPATH=build/python .venv/bin/python \
+    tests/bindings/python/differential.py 0 1000000
+}
+
+fuzz() {
+  build build axisfold
+  tests/fuzz/run
 }
 
 (($#)) || set -- "${suites[@]}"
