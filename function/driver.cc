@@ -149,11 +149,17 @@ class Worker {
   TileBuffer split_;
 };
 
+// The functions with buffers are not inlined, so that no two are on the stack.
+__attribute__((noinline)) void WriteBlock(const BlockSink& sink,
+                                          const Piece& block,
+                                          const States& states) {
+  TileScratch scratch;
+  sink.Write(block, states, &scratch);
+}
+
 // Few outputs: the threads take splits, and their states meet in the workspace.
-__attribute__((noinline)) Status RunSplits(const Program& program,
-                                           const Addresses& addresses,
-                                           const BlockSink& sink,
-                                           const RunContext& context) {
+Status RunSplits(const Program& program, const Addresses& addresses,
+                 const BlockSink& sink, const RunContext& context) {
   WorkspaceLoan loan(context.workspace);
   Workspace& workspace = loan.get();
   AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(KernelWorkspaceBytes(program)));
@@ -190,15 +196,13 @@ __attribute__((noinline)) Status RunSplits(const Program& program,
       worker.MapSplit(kept.piece(block), split, states_of(block, 0));
     });
   } else {
-    TileScratch scratch;
     for (int64_t block = 0; block < blocks; ++block) {
-      sink.Write(kept.piece(block), states_of(block, 0), &scratch);
+      WriteBlock(sink, kept.piece(block), states_of(block, 0));
     }
   }
   return {};
 }
 
-// Not inlined, so that only the threads that work hold a Worker's buffers.
 __attribute__((noinline)) void RunBlocks(const Program& program,
                                          const Addresses& addresses,
                                          int64_t begin, int64_t end,
