@@ -12,7 +12,7 @@ namespace {
 using internal::PendingOutput;
 using internal::Program;
 
-// select_above's first try has room for this many, at the least.
+// select_above's first try has room for up to this many.
 constexpr int64_t kFirstCapacity = 4096;
 
 bool HoldsAnInput(const Tensor* tensor, const Program& program,
