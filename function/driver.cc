@@ -30,6 +30,10 @@ class Worker {
                 /*whole=*/true, &scratch_);
         continue;
       }
+      if (program_.tiles_span_extent) {
+        ResultWriter(program_, addresses_).WriteFromTile(block, total, &scratch_);
+        continue;
+      }
       ReduceAllSplits(block, total);
       if (maps) {
         MapParts(block, 0, reduced.num_pieces(), total);
@@ -213,16 +217,12 @@ __attribute__((noinline)) void RunBlocks(const Program& program,
 // A small input costs little more than the calls around it, so it skips the
 // walk.
 __attribute__((noinline)) void RunOneTile(const Program& program,
-                                          const Addresses& addresses,
-                                          const BlockSink& sink) {
-  const Piece block = program.spaces.kept.whole();
-  TileBuffer buffer;
+const Addresses& addresses) {
+  TileBuffer states;
   TileScratch scratch;
-  const States states{buffer.data(), program.state_pitch};
-  program.kernel->Reduce(TileReader(program, addresses, &scratch)
-                             .Read(block, program.spaces.reduced.whole()),
-                         states);
-  sink.Write(block, states, &scratch);
+  ResultWriter(program, addresses)
+      .WriteFromTile(program.spaces.kept.whole(),
+                     {states.data(), program.state_pitch}, &scratch);
 }
 
 }  // namespace
@@ -246,7 +246,7 @@ int64_t KernelWorkspaceBytes(const Program& program) {
 Status RunKernel(const Program& program, const Addresses& addresses,
                  const BlockSink& sink, const RunContext& context) {
   if (program.is_one_tile) {
-    RunOneTile(program, addresses, sink);
+    RunOneTile(program, addresses);
     return {};
   }
   const int64_t blocks = program.spaces.kept.num_pieces();

@@ -12,7 +12,8 @@
 
 namespace axisfold::internal {
 
-// A reduction's states go to `sink`. A map op writes to `addresses` itself.
+// A reduction's merged states go to `sink`. A map op, and tiles that span the
+// reduced extent, are written to `addresses` directly.
 Status RunKernel(const Program& program, const Addresses& addresses,
                  const BlockSink& sink, const RunContext& context);
 

@@ -21,6 +21,7 @@ inline constexpr int64_t kTileBytes = 16 << 10;
 enum class Layout : uint8_t {
   kRows,     // [outputs, length]: each output's elements are adjacent.
   kColumns,  // [length, outputs]: neighbouring outputs are adjacent.
+  kRecords,  // Dense rows of 2 to 4, in the caller's memory; `lanes` or more.
 };
 
 // `length` elements for each of `outputs` results; neither is zero.
@@ -29,8 +30,8 @@ enum class Layout : uint8_t {
 // Kernel::lanes elements. A packed tile is dense and aligned, may be
 // overwritten, and has kMaxLanes readable bytes on either side.
 struct Tile {
-  int64_t lines() const { return layout == Layout::kRows ? outputs : length; }
-  int64_t width() const { return layout == Layout::kRows ? length : outputs; }
+  int64_t lines() const { return layout == Layout::kColumns ? length : outputs; }
+  int64_t width() const { return layout == Layout::kColumns ? outputs : length; }
   const std::byte* line(int64_t i) const { return data + i * stride; }
 
   const std::byte* data;
@@ -98,6 +99,12 @@ class Kernel {
 
   // For reductions.
   virtual void Finish(const States&, const Finishing&) const {}
+  // The same for a tile that spans the reduced extent; the states are scratch.
+  virtual void ReduceAndFinish(const Tile& tile, const States& states,
+                               const Finishing& finishing) const {
+    Reduce(tile, states);
+    Finish(states, finishing);
+  }
 
   // For map ops: the results for `tile`, given the whole extent's states.
   virtual void Map(const Tile&, const States&, const ReduceDescriptor&,
@@ -116,6 +123,8 @@ class Kernel {
   DType results[2] = {};
   // Finish can round straight to float32, which saves that conversion.
   bool finishes_float32 = false;
+  // A short sum has no more bits than that, so it may be narrowed from there.
+  bool sums_in_float32 = false;
   // The bits of an `input` element that changes no result.
   uint64_t neutral = 0;
 
@@ -129,6 +138,7 @@ class Kernel {
   int lanes = 1;
   // Shorter rows are faster transposed. At least `lanes`.
   int min_row_length = 1;
+  bool takes_records = false;
   bool needs_packing = false;  // Takes packed tiles only.
   bool rereads = false;        // Its passes over a tile gain from a small one.
   int cost = 1;                // Time, in units of reading the tile.

@@ -10,6 +10,9 @@
 namespace axisfold::internal {
 namespace {
 
+// Sums up to this long stay in float32 lanes.
+constexpr int64_t kMaxShortSum = 80;
+
 Status CheckDense(const MutableTensorView* output, DType dtype) {
   if (output == nullptr) return InvalidArgument("an output is missing");
   if (output->dtype() != dtype) {
@@ -72,10 +75,13 @@ void ChooseKernel(Program* program) {
 
   const ResultSpecs& results = program->signature.results;
   const bool plain = !descriptor.quantization;
-  program->finishes_float32 =
-      plain && kernel.finishes_float32 && results.dtypes[0] == DType::kFloat32;
+  const bool narrows_float32 =
+      kernel.sums_in_float32 && !program->is_batch && IsFloat(results.dtypes[0]) &&
+      SizeOf(results.dtypes[0]) == 2 && program->signature.extent <= kMaxShortSum;
+  program->finishes_float32 = plain && kernel.finishes_float32 &&
+      (results.dtypes[0] == DType::kFloat32 || narrows_float32);
   program->finishes_in_place =
-      program->finishes_float32 ||
+      (program->finishes_float32 && !narrows_float32) ||
       (plain && kernel.results[0] == results.dtypes[0] &&
        (results.count == 1 || kernel.results[1] == results.dtypes[1]));
 }

@@ -52,8 +52,9 @@ struct Program {
 
   Layout layout = Layout::kRows;
   bool packed = false;
-  // The kernel reduces the whole input in one call, with nothing to add.
-  bool is_one_tile = false;
+  // Each tile gives final results, with nothing to merge.
+  bool tiles_span_extent = false;
+  bool is_one_tile = false;  // And there is only one.
   // This many short lines of a column tile are read as one. A power of two.
   int64_t lines_per_strip = 1;
   // Runs of reduced pieces that are reduced apart, and then merged in order.

@@ -6,11 +6,20 @@
 #include "function/box.h"
 #include "function/quantization.h"
 #include "function/simd/convert.h"
+#include "function/simd/mask.h"
 
 namespace axisfold::internal {
 
-void ResultWriter::Write(const Piece& block, const States& states,
-                         TileScratch* scratch) const {
+void ResultWriter::WriteFromTile(const Piece& block, const States& states,
+                                 TileScratch* scratch) const {
+  const Tile tile = TileReader(program_, addresses_, scratch)
+                        .Read(block, program_.spaces.reduced.whole());
+  if (tile.keep) CountKept(tile, states.field<int64_t>(program_.kernel->fields));
+  Finish(block, &tile, states, scratch);
+}
+
+void ResultWriter::Finish(const Piece& block, const Tile* tile,
+                          const States& states, TileScratch* scratch) const {
   const Kernel& kernel = *program_.kernel;
   Finishing finishing{
       block.size,
@@ -19,31 +28,26 @@ void ResultWriter::Write(const Piece& block, const States& states,
       program_.descriptor,
       {},
       program_.finishes_float32};
-  if (!program_.finishes_in_place) {
-    return WriteThroughScratch(block, states, finishing, scratch);
-  }
   const ResultSpecs& results = program_.signature.results;
   const int64_t first = program_.spaces.origin.out + block.offset.out;
   for (int i = 0; i < results.count; ++i) {
     finishing.results[i] =
-        addresses_.results[i] + first * SizeOf(results.dtypes[i]);
+        program_.finishes_in_place
+            ? addresses_.results[i] + first * SizeOf(results.dtypes[i])
+            : scratch->staging.data() + i * block.size * 8;
   }
-  kernel.Finish(states, finishing);
+  tile ? kernel.ReduceAndFinish(*tile, states, finishing)
+       : kernel.Finish(states, finishing);
+  if (!program_.finishes_in_place) ConvertAndScatter(block, finishing, scratch);
 }
 
-void ResultWriter::WriteThroughScratch(const Piece& block, const States& states,
-                                       Finishing& finishing,
-                                       TileScratch* scratch) const {
+void ResultWriter::ConvertAndScatter(const Piece& block, const Finishing& finishing,
+                                     TileScratch* scratch) const {
   const Kernel& kernel = *program_.kernel;
   const ResultSpecs& results = program_.signature.results;
   for (int i = 0; i < results.count; ++i) {
-    finishing.results[i] = scratch->values.data() + i * block.size * 8;
-  }
-  kernel.Finish(states, finishing);
-
-  for (int i = 0; i < results.count; ++i) {
     auto* values = static_cast<std::byte*>(finishing.results[i]);
-    std::byte* spare = scratch->staging.data();
+    std::byte* spare = scratch->values.data();
     DType dtype = finishing.as_float32 ? DType::kFloat32 : kernel.results[i];
     const auto convert_to = [&](DType wanted) {
       if (dtype == wanted) return;

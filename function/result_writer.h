@@ -26,11 +26,21 @@ class ResultWriter final : public BlockSink {
       : program_(program), addresses_(addresses) {}
 
   void Write(const Piece& block, const States& states,
-             TileScratch* scratch) const override;
+             TileScratch* scratch) const override {
+    Finish(block, nullptr, states, scratch);
+  }
+
+  // Reads, reduces and writes a block whose tile spans the reduced extent. The
+  // states are scratch.
+  void WriteFromTile(const Piece& block, const States& states,
+                     TileScratch* scratch) const;
 
  private:
-  void WriteThroughScratch(const Piece& block, const States& states,
-                           Finishing& finishing, TileScratch* scratch) const;
+  // Finishes `tile`, or the states if that is null.
+  void Finish(const Piece& block, const Tile* tile, const States& states,
+              TileScratch* scratch) const;
+  void ConvertAndScatter(const Piece& block, const Finishing& finishing,
+                         TileScratch* scratch) const;
 
   const Program& program_;
   const Addresses& addresses_;

@@ -42,7 +42,7 @@ class TileReader {
     if (program_.packed) return Pack(block, part);
     const Spaces& spaces = program_.spaces;
     const Space& across =
-        program_.layout == Layout::kRows ? spaces.kept : spaces.reduced;
+        program_.layout == Layout::kColumns ? spaces.reduced : spaces.kept;
     return {addresses_.x + spaces.origin.x + block.offset.x + part.offset.x,
             across.run(0).stride.x, block.size, part.size, program_.layout};
   }

@@ -31,21 +31,11 @@ class ArgKernel : public Kernel {
     max_column_length = sizeof(Key) == 1 ? 1 << 8 : 1 << 16;
     lanes = kLanes<Key>;
     min_row_length = lanes + lanes / 2;
+    takes_records = kFoldsRecords;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
-    Key* keys = states.field<Key>(0);
-    auto* positions = states.field<int64_t>(1);
-    if (tile.layout == Layout::kColumns) {
-      ReduceColumns(tile, keys, positions);
-    } else if (tile.length < 8 * kSegment) {
-      ReduceShortRows(tile, keys, positions);
-    } else {
-      for (int64_t i = 0; i < tile.outputs; ++i) {
-        positions[i] = ReduceLongRow(tile.line(i), tile.length, &keys[i]);
-      }
-    }
-    if (tile.keep) PassOverLeftOut(tile, keys, positions);
+    Search(tile, states.field<Key>(0), states.field<int64_t>(1));
   }
 
   void Merge(const States& into, const States& from,
@@ -79,20 +69,62 @@ class ArgKernel : public Kernel {
                 states.field<int64_t>(1), finishing.outputs * sizeof(int64_t));
   }
 
- private:
-  static constexpr int64_t kSegment = 32 * kLanes<Key>;
+  // The positions go straight to their place, if that is aligned.
+  void ReduceAndFinish(const Tile& tile, const States& states,
+                       const Finishing& finishing) const override {
+    void* positions = finishing.results[with_value_ ? 1 : 0];
+    if (reinterpret_cast<uintptr_t>(positions) % alignof(int64_t) != 0) {
+      return Kernel::ReduceAndFinish(tile, states, finishing);
+    }
+    Search(tile, states.field<Key>(0), static_cast<int64_t*>(positions));
+    if (with_value_)
+      DecodeKeys(order_, states.field<Key>(0), input, finishing, 0);
+  }
 
-  void ReduceColumns(const Tile& tile, Key* keys, int64_t* positions) const {
-    typename Order::Bits narrow[MaxOutputsFor(16)];
+ private:
+  using Bits = typename Order::Bits;
+  using V = Vector<Key>;
+
+  static constexpr int64_t kLongestShortRow = FirstMatch<Order>::kLongest;
+  // A long row is read in groups, none longer than the shortest such row.
+  static constexpr int64_t kGroupVectors =
+      std::min<int64_t>(8, (kLongestShortRow + 1) / kLanes<Key>);
+  static constexpr int64_t kGroup = kGroupVectors * kLanes<Key>;
+
+  void Search(const Tile& tile, Key* keys, int64_t* positions) const {
+    if (tile.layout != Layout::kRows) {
+      SearchColumns(tile, keys, positions);
+    } else if (tile.length <= kLongestShortRow) {
+      SearchShortRows(tile, keys, positions);
+    } else {
+      for (int64_t i = 0; i < tile.outputs; ++i) {
+        positions[i] = SearchLongRow(tile.line(i), tile.length, &keys[i]);
+      }
+    }
+    if (tile.keep) PassOverLeftOut(tile, keys, positions);
+  }
+
+  HWY_NOINLINE void SearchColumns(const Tile& tile, Key* keys,
+                                  int64_t* positions) const {
+    Bits narrow[MaxOutputsFor(16)];
     FoldColumns(FirstExtreme<Order>(order_), tile,
                 {keys, reinterpret_cast<Key*>(narrow)});
-    if (HasNan(keys, tile.outputs)) {
-      FindFirstLines(tile.length, tile.outputs, narrow,
+    if (HasNan(keys, tile.outputs)) FindFirstNans(tile, narrow);
+    std::copy_n(narrow, tile.outputs, positions);
+  }
+
+  static void FindFirstNans(const Tile tile, Bits* firsts) {
+    if (tile.layout == Layout::kColumns) {
+      FindFirstLines(tile.length, tile.outputs, firsts,
                      [tile](int64_t line, int64_t i) HWY_ATTR {
                        return std::isnan(ReadElement<Key>(tile.line(line), i));
                      });
+    } else {
+      FindFirstLines(tile.length, tile.outputs, firsts,
+                     [tile](int64_t field, int64_t i) HWY_ATTR {
+                       return std::isnan(ReadElement<Key>(tile.line(i), field));
+                     });
     }
-    std::copy_n(narrow, tile.outputs, positions);
   }
 
   static bool HasNan(const Key* keys, int64_t count) {
@@ -102,46 +134,92 @@ class ArgKernel : public Kernel {
     return nans > 0;
   }
 
-  void ReduceShortRows(const Tile tile, Key* keys, int64_t* positions) const {
-    FoldRows(Extreme<Order>(order_), tile, {keys});
-    constexpr int32_t kLongest = FirstMatch<Order>::kLongest;
-    const bool counts_down = tile.length <= kLongest;
-    if (counts_down) {
-      Key numbers[MaxOutputsFor(16)];
-      FoldRows(FirstMatch<Order>{{Extreme<Order>(order_), keys, {}}}, tile,
-               {numbers});
-      Generate<int64_t>(positions, tile.outputs, [&](int64_t i) HWY_ATTR {
-        return kLongest - static_cast<int32_t>(numbers[i]);
+  HWY_NOINLINE void SearchShortRows(const Tile tile, Key* keys,
+                                    int64_t* positions) const {
+    const Extreme<Order> best(order_);
+    const FirstMatch<Order> match{{best, keys, {}}};
+    const Span<Extreme<Order>> best_span(tile.length);
+    const Span<FirstMatch<Order>> match_span(tile.length);
+    const Tag<Bits> d;
+    Bits numbers[MaxOutputsFor(16)];
+    if (kLanes<Key> == 1 || tile.outputs < kLanes<Key>) {
+      for (int64_t row = 0; row < tile.outputs; ++row) {
+        keys[row] = hn::GetLane(FoldOneRow(best, best_span, tile, row));
+        numbers[row] = hn::GetLane(
+            hn::BitCast(d, FoldOneRow(match, match_span, tile, row)));
+      }
+    } else {
+      ForEachBatch<kLanes<Key>>(tile, [&](int64_t first) HWY_ATTR {
+        hn::StoreU(FoldBatch(best, best_span, tile, first), best.d,
+                   keys + first);
+        hn::StoreU(hn::BitCast(d, FoldBatch(match, match_span, tile, first)), d,
+                   numbers + first);
       });
-      if (!HasNan(keys, tile.outputs)) return;
     }
+    Generate<int64_t>(positions, tile.outputs, [&](int64_t i) HWY_ATTR {
+      return kLongestShortRow - numbers[i];
+    });
+    if (!HasNan(keys, tile.outputs)) return;
     for (int64_t i = 0; i < tile.outputs; ++i) {
       // Nothing equals a NaN.
-      if (counts_down && !order_.IsNan(keys[i])) continue;
+      if (!order_.IsNan(keys[i])) continue;
       positions[i] = FindBest(order_, tile.line(i), tile.length, keys[i]);
     }
   }
 
-  // Searches only the first segment that holds the best key. The last segment
-  // overlaps the one before it.
-  int64_t ReduceLongRow(const std::byte* row, int64_t length, Key* key) const {
+  // Each lane notes the group in which it last rose, so only one group is read
+  // again. The last group overlaps the one before it. Segments keep the groups'
+  // numbers within a lane, and grow, as the first may settle the matter.
+  HWY_INLINE int64_t SearchLongRow(const std::byte* row, int64_t length,
+                                   Key* key) const {
     const Extreme<Order> reducer(order_);
+    const FirstMatch<Order> match{{reducer, nullptr, {}}};
     const Tag<Key> d;
+    const Tag<Bits> counts;
+    const int64_t last = length - kGroup;
     Key best = order_.bottom();
     int64_t best_start = 0;
-    for (int64_t i = 0; i < length && !order_.IsTop(best); i += kSegment) {
-      const int64_t start = std::min(i, length - kSegment);
-      Vector<Key> acc =
-          FoldChains(reducer, row, start, kSegment / (4 * kLanes<Key>),
-                     kLanes<Key>, 4 * kLanes<Key>);
-      const auto so_far = hn::Set(d, best);
-      if (hn::AllTrue(d, hn::Eq(Order::Best(so_far, acc), so_far))) continue;
-      best = hn::GetLane(FoldLanes(reducer, acc));
-      best_start = start;
+    int64_t groups = sizeof(Key) == 1 ? 4 : 255;
+    for (int64_t start = 0; start < length && !order_.IsTop(best);) {
+      const int64_t end = std::min(start + groups * kGroup, length);
+      V peaks = reducer.Neutral(row);
+      auto countdown = hn::Set(counts, 255);
+      V rises = hn::BitCast(d, countdown);
+      for (int64_t at = start; at < end; at += kGroup) {
+        const std::byte* group = row + std::min(at, last) * sizeof(Key);
+        const V peak = FoldVectors<kGroupVectors>(
+            reducer,
+            [&](int64_t i) HWY_ATTR {
+              return reducer.Load(group + i * kLanes<Key> * sizeof(Key));
+            },
+            0);
+        rises = hn::IfThenElse(Order::Exceeds(peak, peaks),
+                               hn::BitCast(d, countdown), rises);
+        peaks = Order::Best(peaks, peak);
+        countdown = hn::Sub(countdown, hn::Set(counts, 1));
+      }
+      const V peak = FoldLanes(reducer, peaks);
+      if (Order::Beats(hn::GetLane(peak), best)) {
+        best = hn::GetLane(peak);
+        if (kIsFloat<Key> && order_.IsNan(best)) {
+          *key = best;
+          const int64_t from = std::min(start, last);
+          return from +
+                 FindBest(order_, row + from * sizeof(Key), end - from, best);
+        }
+        const V first =
+            FoldLanes(match, hn::IfThenElseZero(hn::Eq(peaks, peak), rises));
+        const int64_t group = 255 - hn::GetLane(hn::BitCast(counts, first));
+        best_start = std::min(start + group * kGroup, last);
+      }
+      start = end;
+      groups = std::min<int64_t>(4 * groups, 255);
     }
     *key = best;
-    return best_start +
-           FindBest(order_, row + best_start * sizeof(Key), kSegment, best);
+    return best_start + FindFirst(order_, row + best_start * sizeof(Key),
+                                  kGroup, [&](V keys) HWY_ATTR {
+                                    return hn::Eq(keys, hn::Set(d, best));
+                                  });
   }
 
   // A left-out element was given the bottom key. If that won, every kept

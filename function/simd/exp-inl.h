@@ -26,30 +26,37 @@ HWY_INLINE V Polynomial(V x, const T (&coefficients)[kTerms]) {
   return sum;
 }
 
-// exp(0) is exactly 1 and exp(-inf) exactly 0. NaN gives anything. The relative
-// error is below (1 + |x|) * 2^-22 for float, and (1 + |x|) * 2^-46 for double.
+// Two factors whose product is exp(x). exp(0) is exactly 1 and exp(-inf)
+// exactly 0. NaN gives anything. The relative error is below (1 + |x|) * 2^-22
+// for float, and (1 + |x|) * 2^-46 for double.
 template <typename V>
-HWY_INLINE V ExpNonPositive(V x) {
+HWY_INLINE Pair<V> ExpFactors(V x) {
   using T = hn::TFromV<V>;
   constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
   constexpr int kBias = std::numeric_limits<T>::max_exponent - 1;
+  constexpr auto kLog2E = static_cast<T>(1.4426950408889634);
   // Adding this leaves the nearest integer, plus the bias, in the low bits.
   constexpr T kRounder = T{1.5} * (int64_t{1} << kFractionBits) + kBias;
   const hn::DFromV<V> d;
   const hn::RebindToUnsigned<decltype(d)> bits;
 
-  const V power =
-      hn::Max(hn::Mul(x, hn::Set(d, static_cast<T>(1.4426950408889634))),
-              hn::Set(d, -kBias));
-  const V rounded = hn::Add(power, hn::Set(d, kRounder));
-  const V fraction = hn::Sub(power, hn::Sub(rounded, hn::Set(d, kRounder)));
+  const V least = hn::Set(d, -kBias / kLog2E);
+  if constexpr (sizeof(T) == 4) {
+    // The same as Max below zero, but not on the multipliers' ports.
+    x = hn::BitCast(d, hn::Min(hn::BitCast(bits, x), hn::BitCast(bits, least)));
+  } else {
+    x = hn::Max(x, least);
+  }
+  const V rounded = hn::MulAdd(x, hn::Set(d, kLog2E), hn::Set(d, kRounder));
+  const V fraction =
+      hn::MulSub(x, hn::Set(d, kLog2E), hn::Sub(rounded, hn::Set(d, kRounder)));
   const V whole =
       hn::BitCast(d, hn::ShiftLeft<kFractionBits>(hn::BitCast(bits, rounded)));
   // Least-squares fits of 2^f on [-1/2, 1/2], with the constant held at 1.
   if constexpr (std::is_same_v<T, float>) {
     static constexpr T kFit[] = {1.0F,        0.6931469F,   0.24022238F,
                                  0.05550893F, 0.009671698F, 0.0013218672F};
-    return hn::Mul(whole, Polynomial(fraction, kFit));
+    return {whole, Polynomial(fraction, kFit)};
   } else {
     static constexpr T kFit[] = {1.0,
                                  0.6931471805599497,
@@ -62,8 +69,14 @@ HWY_INLINE V ExpNonPositive(V x) {
                                  1.3215629590371928e-06,
                                  1.020852183362834e-07,
                                  7.041923263577725e-09};
-    return hn::Mul(whole, Polynomial(fraction, kFit));
+    return {whole, Polynomial(fraction, kFit)};
   }
+}
+
+template <typename V>
+HWY_INLINE V ExpNonPositive(V x) {
+  const Pair<V> factors = ExpFactors(x);
+  return hn::Mul(factors.first, factors.second);
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

@@ -25,12 +25,41 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 template <typename T>
 struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
+  static constexpr bool kTakesRecords = false;
+
   Vector<T> Neutral(const std::byte*) const {
     return hn::Set(Tag<T>(), -std::numeric_limits<T>::infinity());
   }
   Vector<T> Lift(Vector<T> x, int64_t) const {
     return ExpNonPositive(hn::Sub(x, this->center));
   }
+};
+
+// Also stores each term in the element's place in `target`. Along a row, the
+// lanes past a span's head are stored as 0, and then again.
+template <typename T>
+struct StoringExpSum : ExpSum<T> {
+  static constexpr bool kTracksPosition = true;
+
+  void StartRow(int64_t output, int64_t first) {
+    ExpSum<T>::StartRow(output, first);
+    to = target.data + output * target.stride + first * sizeof(T);
+    step = sizeof(T);
+  }
+  void StartColumns(int64_t first_output) {
+    ExpSum<T>::StartColumns(first_output);
+    to = target.data + first_output * sizeof(T);
+    step = target.stride;
+  }
+  Vector<T> Lift(Vector<T> x, int64_t position) const {
+    const Vector<T> term = ExpSum<T>::Lift(x, 0);
+    StoreAt(term, Tag<T>(), to + position * step);
+    return term;
+  }
+
+  MapTarget target{};
+  std::byte* to = nullptr;
+  int64_t step = 0;
 };
 
 // Sums the peak's own terms apart from the others, which a 1 would swallow: the
@@ -185,12 +214,12 @@ class ExpKernel : public Kernel {
     auto* sums = states.field<double>(1);
     T* scales = states.field<T>(2);
     Fold(Extreme<Order>(Order()), tile, {peaks});
-    MapElements<T>(tile, peaks, peaks, target,
-                   [](auto x, auto peak, auto)
-                       HWY_ATTR { return ExpNonPositive(hn::Sub(x, peak)); });
+    StoringExpSum<T> reducer{};
+    reducer.centers = peaks;
+    reducer.target = target;
+    Fold(reducer, tile, {sums});
     const Tile exps{target.data, target.stride, tile.outputs, tile.length,
                     tile.layout};
-    Fold(Sum<T, Term::kValue, T, double>(), exps, {sums});
     Terms(peaks, sums, tile.outputs, true, scales);
     MapElements<T>(exps, scales, scales, target,
                    [](auto exp, auto scale, auto)

@@ -25,6 +25,7 @@ class ExtremeKernel : public Kernel {
     neutral = order_.bottom_bits();
     field_size = sizeof(Key);
     lanes = min_row_length = kLanes<Key>;
+    takes_records = kFoldsRecords;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
@@ -59,6 +60,12 @@ struct Range : Extreme<Order> {
     return {Order::Best(a.first, b.first), hn::Min(a.second, b.second)};
   }
 };
+
+template <typename Order, typename V>
+HWY_INLINE Pair<V> StepTwice(const Range<Order>&, Pair<V> range, V x, int64_t,
+                             V y, int64_t) {
+  return {Order::Best(range.first, x, y), hn::Min(range.second, hn::Min(x, y))};
+}
 
 template <typename Order>
 class RangeKernel : public ExtremeKernel<Order> {
@@ -138,7 +145,7 @@ class TruthKernel : public ExtremeKernel<Order> {
   // Long rows are read in growing steps, and only until the answer is known.
   void Reduce(const Tile& tile, const States& states) const override {
     constexpr int64_t kFirstStep = 256 / sizeof(Key);
-    if (tile.layout == Layout::kColumns || tile.length < 8 * kFirstStep) {
+    if (tile.layout != Layout::kRows || tile.length < 8 * kFirstStep) {
       return ExtremeKernel<Order>::Reduce(tile, states);
     }
     for (int64_t row = 0; row < tile.outputs; ++row) {

@@ -9,17 +9,91 @@
 #define AXISFOLD_FUNCTION_SIMD_FOLD_INL_H_
 #endif
 
+#include "function/simd/families.h"
 #include "function/simd/fold_columns-inl.h"
 #include "function/simd/fold_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
+// How many sweeps a reducer's own lanes can take if its partials are wider:
+// 14 additions deep for floats, and 128 bytes in 16 bits.
+template <typename R>
+constexpr int64_t kNarrowSweeps = R::kRounds ? 10 : 16;
+
+// Whether FoldShallow can take `tile`.
+template <typename R>
+HWY_INLINE bool IsShallow(const Tile& tile) {
+  if (tile.layout == Layout::kRows) {
+    return tile.length <= kShortRowVectors * R::kStep;
+  }
+  return !kWidens<R> || NumSweeps(tile) <= kNarrowSweeps<R>;
+}
+
+// Leaves the results in the reducer's own lanes.
+template <typename R>
+HWY_INLINE void FoldShallow(const R& reducer, const Tile& tile,
+                            Partials<typename R::Lane> partials) {
+  tile.layout == Layout::kRows ? FoldShortRows(reducer, tile, partials)
+                               : FoldColumns(reducer, tile, partials);
+}
+
+template <typename Lane, typename Partial>
+HWY_NOINLINE void Widen(const Lane* HWY_RESTRICT lanes, int64_t count,
+                        bool fresh, Partial* HWY_RESTRICT partials) {
+  if (fresh) {
+    std::copy_n(lanes, count, partials);
+  } else {
+    for (int64_t i = 0; i < count; ++i) partials[i] += lanes[i];
+  }
+}
+
+// For a reducer that widens, and any tile but long rows.
+template <bool kTakesRows = true, typename R>
+HWY_NOINLINE void FoldAndWiden(const R& reducer, const Tile& tile,
+                               Partials<typename R::Partial> partials) {
+  constexpr int64_t kFields = kIsPair<AccOf<R>> ? 2 : 1;
+  HWY_ALIGN typename R::Lane lanes[kFields][MaxOutputsFor(8 * kFields)];
+  const Partials<typename R::Lane> narrow{lanes[0], lanes[kFields - 1]};
+  const auto widen = [&](bool fresh) HWY_ATTR {
+    Widen(narrow.first, tile.outputs, fresh, partials.first);
+    if (kFields == 2)
+      Widen(narrow.second, tile.outputs, fresh, partials.second);
+  };
+  if (IsShallow<R>(tile)) {
+    if constexpr (kTakesRows) {
+      FoldShallow(reducer, tile, narrow);
+    } else {
+      FoldColumns(reducer, tile, narrow);
+    }
+    return widen(true);
+  }
+  const int64_t sweeps = NumSweeps(tile);
+  for (int64_t i = 0; i < sweeps; i += kNarrowSweeps<R>) {
+    FoldSweeps(reducer, tile, i, std::min(i + kNarrowSweeps<R>, sweeps),
+               narrow);
+    widen(i == 0);
+  }
+}
+
+// For a reducer that does not widen.
+template <typename R>
+HWY_INLINE void FoldRows(const R& reducer, const Tile& tile,
+                         Partials<typename R::Lane> partials) {
+  IsShallow<R>(tile) ? FoldShortRows(reducer, tile, partials)
+                     : FoldLongRows(reducer, tile, partials);
+}
+
 template <typename R>
 HWY_INLINE void Fold(const R& reducer, const Tile& tile,
                      Partials<typename R::Partial> partials) {
-  tile.layout == Layout::kRows ? FoldRows(reducer, tile, partials)
-                               : FoldColumns(reducer, tile, partials);
+  if (tile.layout == Layout::kRows && !IsShallow<R>(tile)) {
+    FoldLongRows(reducer, tile, partials);
+  } else if constexpr (kWidens<R>) {
+    FoldAndWiden(reducer, tile, partials);
+  } else {
+    FoldShallow(reducer, tile, partials);
+  }
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

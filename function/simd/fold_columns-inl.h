@@ -1,4 +1,4 @@
-// The loop for tiles in which neighbouring outputs are adjacent.
+// The loops that give each output a lane of its own.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_SIMD_FOLD_COLUMNS_INL_H_) == \
@@ -10,79 +10,86 @@
 #endif
 
 #include <cstdlib>
-#include <cstring>
-
 #include "function/simd/reducer-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Lines that a column fold merges in registers.
+// Lines that a sweep merges in registers.
 constexpr int64_t kLinesAtOnce = 8;
 // Lines this far apart are streams of their own. No packed tile has two.
 constexpr int64_t kDistantBytes = kTileBytes;
 
-// Reduces kCount lines, from line `position` on, in chains of up to four.
-template <int64_t kCount, typename R>
-HWY_INLINE auto FoldLines(const R& reducer, const std::byte* from,
-                          int64_t stride, int64_t position) {
+// Elsewhere, Highway's interleaved loads are scalar and need aligned elements.
+constexpr bool kFoldsRecords = HWY_TARGET < HWY_EMU128;
+
+// Reduces the kCount vectors `load(first)`, `load(first + 1)` and so on, whose
+// positions count from `position`. If the reducer rounds, that is a tree.
+template <int64_t kCount, typename R, typename Load>
+HWY_INLINE AccOf<R> FoldVectors(const R& reducer, const Load& load,
+                                int64_t position, int64_t first = 0) {
+  const int64_t last = first + kCount - 1;
   if constexpr (kCount == 1) {
-    return reducer.Lift(reducer.Load(from), position);
-  } else if constexpr (kCount <= 4) {
-    return Step(reducer, FoldLines<kCount - 1>(reducer, from, stride, position),
-                reducer.Load(from + (kCount - 1) * stride),
-                position + kCount - 1);
+    return reducer.Lift(load(first), position + first);
+  } else if constexpr (kCount == 2) {
+    return Step(reducer, FoldVectors<1>(reducer, load, position, first),
+                load(last), position + last);
+  } else if constexpr (kCount <= 4 || !R::kRounds) {
+    return StepTwice(
+        reducer, FoldVectors<kCount - 2>(reducer, load, position, first),
+        load(last - 1), position + last - 1, load(last), position + last);
   } else {
-    constexpr int64_t kHalf = (kCount + 1) / 2;
+    constexpr int64_t kHalf = kCount / 2;
     return reducer.Merge(
-        FoldLines<kHalf>(reducer, from, stride, position),
-        FoldLines<kCount - kHalf>(reducer, from + kHalf * stride, stride,
-                                  position + kHalf));
+        FoldVectors<kHalf>(reducer, load, position, first),
+        FoldVectors<kCount - kHalf>(reducer, load, position, first + kHalf));
   }
 }
 
-// Sweeps across a few lines at a time, into a strip of partials that stays in
-// cache. Walking down a narrow strip instead would starve the prefetchers.
+inline int64_t NumSweeps(const Tile& tile) {
+  return (tile.length + kLinesAtOnce - 1) / kLinesAtOnce;
+}
+
+// Each of sweeps `begin` to `end` goes across a few lines, into a strip of
+// partials that stays in cache. Walking down a narrow strip instead would
+// starve the prefetchers.
 template <typename R>
-HWY_NOINLINE void FoldColumns(R reducer, const Tile& given,
-                              Partials<typename R::Partial> partials) {
+HWY_NOINLINE void FoldSweeps(R reducer, const Tile& given, int64_t begin,
+                             int64_t end, Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
   // The last vector ends where the line does, and has its own slot for now.
   const int64_t last = std::max<int64_t>(tile.outputs - R::kStep, 0);
-  const auto sweep = [&](int64_t line, const auto& fold) HWY_ATTR {
+  const auto sweep = [&](bool fresh, int64_t line, const auto& fold) HWY_ATTR {
+    const std::byte* from = tile.line(line);
     for (int64_t slot = 0; slot < tile.outputs; slot += R::kStep) {
       const int64_t column = std::min(slot, last);
       reducer.StartColumns(column);
-      Flush(reducer, fold(tile.line(line) + column * R::kSize), partials, slot,
-            line == 0);
+      const AccOf<R> acc = fold(from + column * R::kSize);
+      StoreAcc(
+          fresh ? acc : reducer.Merge(LoadAcc<AccOf<R>>(partials, slot), acc),
+          partials, slot);
     }
   };
   // Unless positions matter, a sweep takes narrow lines from distant parts of
   // the tile, which makes several long streams of them.
   const bool spreads =
       !R::kTracksPosition && std::abs(tile.stride) < kDistantBytes;
-  const int64_t sweeps = tile.length / kLinesAtOnce;
-  const int64_t apart = spreads ? sweeps * tile.stride : tile.stride;
-  for (int64_t i = 0; i < sweeps; ++i) {
+  const int64_t full = tile.length / kLinesAtOnce;
+  const int64_t apart = spreads ? full * tile.stride : tile.stride;
+  for (int64_t i = begin; i < std::min(end, full); ++i) {
     const int64_t line = spreads ? i : i * kLinesAtOnce;
-    sweep(line, [&](const std::byte* from) HWY_ATTR {
-      return FoldLines<kLinesAtOnce>(reducer, from, apart, line);
+    sweep(i == begin, line, [&](const std::byte* from) HWY_ATTR {
+      return FoldVectors<kLinesAtOnce>(
+          reducer,
+          [&](int64_t j) HWY_ATTR { return reducer.Load(from + j * apart); },
+          line);
     });
   }
-  const int64_t line = sweeps * kLinesAtOnce;
-  // Pairs and triples, which were rows before packing, get loops with no
-  // branch.
-  if (tile.length == 2) {
-    sweep(0, [&](const std::byte* from) HWY_ATTR {
-      return FoldLines<2>(reducer, from, tile.stride, 0);
-    });
-  } else if (tile.length == 3) {
-    sweep(0, [&](const std::byte* from) HWY_ATTR {
-      return FoldLines<3>(reducer, from, tile.stride, 0);
-    });
-  } else if (const int64_t rest = tile.length - line; rest > 0) {
-    sweep(line, [&](const std::byte* from) HWY_ATTR {
-      auto acc = FoldLines<1>(reducer, from, 0, line);
+  if (end > full) {
+    const int64_t line = full * kLinesAtOnce;
+    const int64_t rest = tile.length - line;
+    sweep(begin == full, line, [&](const std::byte* from) HWY_ATTR {
+      auto acc = reducer.Lift(reducer.Load(from), line);
       for (int64_t i = 1; i < rest; ++i) {
         acc =
             Step(reducer, acc, reducer.Load(from + i * tile.stride), line + i);
@@ -91,10 +98,46 @@ HWY_NOINLINE void FoldColumns(R reducer, const Tile& given,
     });
   }
   const int64_t last_slot = (tile.outputs - 1) / R::kStep * R::kStep;
-  for (auto* field : {partials.first, partials.second}) {
-    if (field == nullptr || last_slot == last) continue;
-    std::memmove(field + last, field + last_slot, R::kStep * sizeof(*field));
+  if (last_slot != last) {
+    StoreAcc(LoadAcc<AccOf<R>>(partials, last_slot), partials, last);
   }
+}
+
+// Splits a vector's worth of records into their fields, which then are lines.
+template <int kFields, typename R>
+HWY_NOINLINE void FoldRecords(R reducer, const Tile& given,
+                              Partials<typename R::Lane> partials) {
+  using Bits = hwy::UnsignedFromSize<R::kSize>;
+  const hn::CappedTag<Bits, R::kStep> d;
+  const Tile tile = given;
+  const int64_t last = tile.outputs - R::kStep;
+  for (int64_t i = 0; i < tile.outputs; i += R::kStep) {
+    const int64_t first = std::min(i, last);
+    const auto fields =
+        LoadFields<kFields>(d, tile.data + first * kFields * R::kSize);
+    reducer.StartColumns(first);
+    const auto load = [&](int64_t field) HWY_ATTR {
+      // Compilers keep this in its register.
+      HWY_ALIGN Bits elements[R::kStep];
+      hn::Store(fields.values[field], d, elements);
+      return reducer.Load(reinterpret_cast<const std::byte*>(elements));
+    };
+    StoreAcc(FoldVectors<kFields>(reducer, load, 0), partials, first);
+  }
+}
+
+// For columns or records.
+template <typename R>
+HWY_INLINE void FoldColumns(const R& reducer, const Tile& tile,
+                            Partials<typename R::Lane> partials) {
+  if constexpr (kFoldsRecords && R::kTakesRecords) {
+    if (tile.layout == Layout::kRecords) {
+      if (tile.length == 2) return FoldRecords<2>(reducer, tile, partials);
+      if (tile.length == 3) return FoldRecords<3>(reducer, tile, partials);
+      return FoldRecords<4>(reducer, tile, partials);
+    }
+  }
+  FoldSweeps(reducer, tile, 0, NumSweeps(tile), partials);
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

@@ -1,6 +1,6 @@
 // The loops for tiles in which each output's elements are adjacent. Caches and
-// DRAM serve several distant streams faster than one, so rows from the tile's
-// four quarters take turns. The order within a row depends on its length alone.
+// DRAM serve several distant streams faster than one, so each loop reads from
+// the four quarters of a tile, or of a row.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_SIMD_FOLD_ROWS_INL_H_) == \
@@ -11,223 +11,176 @@
 #define AXISFOLD_FUNCTION_SIMD_FOLD_ROWS_INL_H_
 #endif
 
-#include "function/simd/reducer-inl.h"
+#include "function/simd/fold_lanes-inl.h"
+#include "function/simd/span-inl.h"
 #include "sdk/geometry.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Vectors in one run of a long row, and the most in a short row. Either is at
+// The most vectors in a short row, and in one span of a long row. Either is at
 // most 14 additions deep, lanes included: within float32's 16 roundings.
-constexpr int64_t kRunVectors = 32;
-constexpr int64_t kShortRowVectors = 24;
+constexpr int64_t kShortRowVectors = 4 * kRunVectors + 2;
+constexpr int64_t kSpanVectors = 8 * kRunVectors;
 constexpr int64_t kMinQuarteredBytes = 40 << 10;
 
-// Reduces 4 * `rounds` vectors of a row in four chains. The chains start `gap`
-// elements apart from element `first`, and each moves on by `advance`.
+// Folds short row `row`, into every lane.
 template <typename R>
-HWY_INLINE auto FoldChains(const R& reducer, const std::byte* row,
-                           int64_t first, int64_t rounds, int64_t gap,
-                           int64_t advance) {
-  const auto load = [&](int64_t at)
-                        HWY_ATTR { return reducer.Load(row + at * R::kSize); };
-  const auto lift = [&](int64_t at)
-                        HWY_ATTR { return reducer.Lift(load(at), at); };
-  auto a = lift(first);
-  auto b = lift(first + gap);
-  auto c = lift(first + 2 * gap);
-  auto d = lift(first + 3 * gap);
-  for (int64_t i = first + advance; i < first + rounds * advance;
-       i += advance) {
-    a = Step(reducer, a, load(i), i);
-    b = Step(reducer, b, load(i + gap), i + gap);
-    c = Step(reducer, c, load(i + 2 * gap), i + 2 * gap);
-    d = Step(reducer, d, load(i + 3 * gap), i + 3 * gap);
-  }
-  return reducer.Merge(reducer.Merge(a, b), reducer.Merge(c, d));
+HWY_INLINE AccOf<R> FoldOneRow(R reducer, const Span<R>& span, const Tile& tile,
+                               int64_t row) {
+  AccOf<R> acc;
+  reducer.StartRow(row, 0);
+  span.template Fold<1>(&reducer, tile.line(row), 0, 0, &acc);
+  return FoldLanes(reducer, acc);
 }
 
-// Folds a vector's worth of accumulators to one lane each: lane i of the result
-// is that of `acc(i)`. Together they cost about one merge each. The levels
-// within 16-byte blocks come first, as the most numerous, because they are
-// cheapest. With kSame, all are one accumulator.
-template <bool kSame, int64_t kCount, typename R, typename GetAcc>
-HWY_INLINE auto FoldTree(const R& reducer, const GetAcc& acc, int64_t first) {
-  if constexpr (kCount == 1) {
-    return acc(first);
-  } else {
-    constexpr int64_t kAll = kLanes<typename R::Lane>;
-    constexpr int64_t kBlock = 16 / sizeof(typename R::Lane);
-    constexpr int64_t kApart =
-        kCount <= kBlock ? kBlock / kCount : kAll * kBlock / kCount;
-    constexpr int kPartBytes =
-        kCount <= kBlock ? 0 : kApart * sizeof(typename R::Lane);
-    const auto a = FoldTree<kSame, kCount / 2>(reducer, acc, first);
-    auto b = a;
-    if constexpr (!kSame) {
-      b = FoldTree<kSame, kCount / 2>(reducer, acc, first + kApart);
+// Folds a batch of short rows, from row `first` on, into one lane each.
+template <typename R>
+HWY_INLINE AccOf<R> FoldBatch(const R& reducer, const Span<R>& span,
+                              const Tile& tile, int64_t first) {
+  constexpr int64_t kBatch = kLanes<typename R::Lane>;
+  constexpr int kRows = std::min<int64_t>(kAbreast, kBatch);
+  AccOf<R> accs[kBatch];
+#pragma GCC unroll 1
+  for (int64_t i = 0; i < kBatch; i += kRows) {
+    const auto reducers = CopiesOf<kRows>(
+        reducer,
+        [&](R& copy, int row) HWY_ATTR { copy.StartRow(first + i + row, 0); });
+    span.template Fold<kRows>(reducers.data(), tile.line(first + i),
+                              tile.stride, 0, accs + i);
+  }
+  return FoldTree<false, kBatch>(
+      reducer, [&](int64_t lane) HWY_ATTR { return accs[lane]; }, 0);
+}
+
+// Calls `visit(first_row)` for batches that cover a tile of at least one. The
+// last may overlap the one before.
+template <int64_t kBatch, typename Visit>
+HWY_INLINE void ForEachBatch(const Tile& tile, const Visit& visit) {
+  const int64_t apart = CeilDiv(tile.outputs, 4 * kBatch) * kBatch;
+  for (int64_t first = 0; first < apart; first += kBatch) {
+    for (int64_t row = first; row < tile.outputs; row += apart) {
+      visit(std::min(row, tile.outputs - kBatch));
     }
-    const auto parts = Regroup<kPartBytes>(a, b);
-    return reducer.Merge(parts.first, parts.second);
   }
 }
 
-// Every lane of the result is the fold of `acc`'s.
-template <typename R, typename Acc>
-HWY_INLINE Acc FoldLanes(const R& reducer, Acc acc) {
-  return FoldTree<true, kLanes<typename R::Lane>>(
-      reducer, [&](int64_t) HWY_ATTR { return acc; }, 0);
+template <typename R>
+HWY_NOINLINE void FoldShortRows(const R reducer, const Tile& given,
+                                Partials<typename R::Lane> partials) {
+  const Tile tile = given;  // Stores cannot alias a copy.
+  constexpr int64_t kBatch = kLanes<typename R::Lane>;
+  const Span<R> span(tile.length);
+  if (kBatch == 1 || tile.outputs < kBatch) {
+    for (int64_t row = 0; row < tile.outputs; ++row) {
+      StoreFirstLane(FoldOneRow(reducer, span, tile, row), partials, row);
+    }
+    return;
+  }
+  ForEachBatch<kBatch>(tile, [&](int64_t first) HWY_ATTR {
+    StoreAcc(FoldBatch(reducer, span, tile, first), partials, first);
+  });
 }
 
-// A row is read as whole vectors and then one that ends where the row does,
-// with the lanes that were seen already made neutral.
+// What the spans of one long row have come to so far.
 template <typename R>
-class RowShape {
+class RowTotal {
  public:
-  explicit RowShape(int64_t length)
-      : whole_vectors_(static_cast<uint64_t>(length - 1) / R::kStep),
-        last_(length - R::kStep),
-        seen_(hn::FirstN(R::d, (whole_vectors_ + 1) * R::kStep - length)) {}
+  using Acc = AccOf<R>;
+  using Partial = typename R::Partial;
 
-  int64_t whole_vectors() const { return whole_vectors_; }
-
-  // Reduces a row from vector `first` on, which is at most one run. It reads in
-  // the order of memory, for the prefetchers' sake.
-  HWY_INLINE auto FoldFrom(const R& reducer, const std::byte* row,
-                           int64_t first) const {
-    const int64_t count = whole_vectors_ - first;
-    const auto load = [&](int64_t at) HWY_ATTR {
-      return reducer.Load(row + at * R::kSize);
-    };
-    const auto last = [&]() HWY_ATTR {
-      return hn::IfThenElse(seen_, reducer.Neutral(row), load(last_));
-    };
-    if (count == 0) return reducer.Lift(last(), last_);
-    int64_t at = first * R::kStep;
-    auto acc = count < 4 ? reducer.Lift(load(at), at)
-                         : FoldChains(reducer, row, at, count >> 2, R::kStep,
-                                      4 * R::kStep);
-    at += (count < 4 ? 1 : count & ~3) * R::kStep;
-    for (; at < last_; at += R::kStep) acc = Step(reducer, acc, load(at), at);
-    return Step(reducer, acc, last(), last_);
+  HWY_INLINE void Add(const R& reducer, Acc span, bool first) {
+    if constexpr (!kWidens<R>) {
+      StoreAcc(first ? span : reducer.Merge(LoadAcc<Acc>(lanes(), 0), span),
+               lanes(), 0);
+    } else if constexpr (kIsPair<Acc>) {
+      AddPromoted(span.first, first, lanes_[0]);
+      AddPromoted(span.second, first, lanes_[1]);
+    } else {
+      AddPromoted(span, first, lanes_[0]);
+    }
   }
 
- private:
-  int64_t whole_vectors_;
-  int64_t last_;
-  decltype(hn::FirstN(R::d, 0)) seen_;
-};
-
-// One long row on its way through FoldLongRows. If the reducer rounds, each run
-// is added to float64 lanes.
-template <typename R>
-class LongRow {
- public:
-  using Acc = decltype(std::declval<RowShape<R>>().FoldFrom(std::declval<R>(),
-                                                            nullptr, 0));
-
-  HWY_INLINE void Add(const R& reducer, Acc run, bool first) {
-    Flush(reducer, run, {lanes_[0], lanes_[1]}, 0, first);
-  }
-
-  HWY_INLINE void Finish(const R& reducer,
-                         Partials<typename R::Partial> partials, int64_t at) {
-    if constexpr (R::kRounds) {
+  HWY_INLINE void Finish(const R& reducer, Partials<Partial> partials,
+                         int64_t at) {
+    if constexpr (kWidens<R>) {
       partials.first[at] = AddUp(lanes_[0]);
       if constexpr (kIsPair<Acc>) partials.second[at] = AddUp(lanes_[1]);
     } else {
-      const Tag<typename R::Lane> d;
-      if constexpr (kIsPair<Acc>) {
-        const Acc acc = FoldLanes(
-            reducer, Acc{hn::Load(d, lanes_[0]), hn::Load(d, lanes_[1])});
-        partials.first[at] = hn::GetLane(acc.first);
-        partials.second[at] = hn::GetLane(acc.second);
-      } else {
-        partials.first[at] =
-            hn::GetLane(FoldLanes(reducer, hn::Load(d, lanes_[0])));
-      }
+      StoreFirstLane(FoldLanes(reducer, LoadAcc<Acc>(lanes(), 0)), partials,
+                     at);
     }
   }
 
  private:
-  HWY_ALIGN typename R::Partial lanes_[2][kLanes<typename R::Lane>];
+  Partials<Partial> lanes() { return {lanes_[0], lanes_[1]}; }
+
+  template <typename V>
+  static HWY_INLINE void AddPromoted(V v, bool first, Partial* to) {
+    const Tag<Partial> d;
+    ForEachPromoted<Partial>(v, [&](Vector<Partial> part, int64_t i) HWY_ATTR {
+      hn::Store(first ? part : hn::Add(hn::Load(d, to + i), part), d, to + i);
+    });
+  }
+
+  HWY_ALIGN Partial lanes_[2][kLanes<typename R::Lane>];
 };
 
-// Rows take turns a run at a time. A very long one needs no others: each of its
-// chains takes a quarter of it.
-template <typename R>
-HWY_NOINLINE void FoldLongRows(R reducer, const Tile& tile,
-                               Partials<typename R::Partial> partials) {
-  constexpr int64_t kRunRounds = kRunVectors / 4;
-  const RowShape<R> shape(tile.length);
-  const int64_t rounds = shape.whole_vectors() / 4;
-  const bool in_quarters = tile.length * R::kSize >= kMinQuarteredBytes;
-  const int64_t gap = (in_quarters ? rounds : 1) * R::kStep;
-  const int64_t advance = (in_quarters ? 1 : 4) * R::kStep;
-  const int64_t apart = in_quarters ? tile.outputs : (tile.outputs + 3) / 4;
-  const auto for_each_row = [&](int64_t first, LongRow<R>* rows,
-                                const auto& body) HWY_ATTR {
-    for (int64_t i = first; i < tile.outputs; i += apart) {
-      reducer.StartRow(i);
-      body(i, tile.line(i), *rows++);
-    }
-  };
-  for (int64_t first = 0; first < apart; ++first) {
-    LongRow<R> rows[4];
-    for (int64_t round = 0; round < rounds; round += kRunRounds) {
-      for_each_row(
-          first, rows,
-          [&](int64_t, const std::byte* from, LongRow<R>& row) HWY_ATTR {
-            row.Add(
-                reducer,
-                FoldChains(reducer, from, round * advance,
-                           std::min(kRunRounds, rounds - round), gap, advance),
-                round == 0);
-          });
-    }
-    for_each_row(
-        first, rows,
-        [&](int64_t i, const std::byte* from, LongRow<R>& row) HWY_ATTR {
-          row.Add(reducer, shape.FoldFrom(reducer, from, 4 * rounds), false);
-          row.Finish(reducer, partials, i);
-        });
+// Pieces of long rows that are read side by side: the first is from element
+// `start` of row `row`, and each next one `rows` and `elements` further on.
+struct Streams {
+  int64_t row;
+  int64_t start;
+  int64_t length;
+  int64_t rows = 0;
+  int64_t elements = 0;
+};
+
+// Streams in different rows get a total each. Streams in one row share one.
+template <int kRows, typename R>
+HWY_NOINLINE void FoldStreams(const R& reducer, const Tile& tile,
+                              const Streams streams, RowTotal<R>* totals) {
+  constexpr int64_t kSpan = kSpanVectors * R::kStep;
+  const auto reducers = CopiesOf<kRows>(reducer, [&](R& copy, int i) HWY_ATTR {
+    copy.StartRow(streams.row + i * streams.rows, i * streams.elements);
+  });
+  const std::byte* rows = tile.line(streams.row);
+  const int64_t gap = streams.rows * tile.stride + streams.elements * R::kSize;
+  const int64_t end = streams.start + streams.length;
+  for (int64_t at = streams.start; at < end;) {
+    const int64_t length = end - at >= kSpan + R::kStep ? kSpan : end - at;
+    AccOf<R> accs[kRows];
+    Span<R>(length).template Fold<kRows>(reducers.data(), rows, gap, at, accs);
+    Unroll<kRows>([&](int i) HWY_ATTR {
+      const bool shares = i > 0 && streams.rows == 0;
+      totals[shares ? 0 : i].Add(reducers[i], accs[i], at == 0 && !shares);
+    });
+    at += length;
   }
 }
 
-// Each row becomes one vector, and a vector of rows is folded at once.
 template <typename R>
-HWY_NOINLINE void FoldRows(R reducer, const Tile& given,
-                           Partials<typename R::Partial> partials) {
-  const Tile tile = given;  // Stores cannot alias a copy.
-  constexpr int64_t kBatch = kLanes<typename R::Lane>;
-  const RowShape<R> shape(tile.length);
-  if constexpr (R::kTakesLongRows) {
-    if (shape.whole_vectors() > (R::kRounds ? 1 : 2) * kShortRowVectors) {
-      return FoldLongRows(reducer, given, partials);
+HWY_NOINLINE void FoldLongRows(const R reducer, const Tile& tile,
+                               Partials<typename R::Partial> partials) {
+  RowTotal<R> totals[kAbreast];
+  const bool in_quarters = tile.length * R::kSize >= kMinQuarteredBytes;
+  const int64_t apart = in_quarters ? 0 : tile.outputs / kAbreast;
+  for (int64_t row = 0; row < apart; ++row) {
+    FoldStreams<kAbreast>(reducer, tile, {row, 0, tile.length, apart}, totals);
+    for (int i = 0; i < kAbreast; ++i) {
+      totals[i].Finish(reducer, partials, row + i * apart);
     }
   }
-  constexpr int64_t kStreams = kBatch > 32 ? 2 : 4;
-  const int64_t apart = CeilDiv(tile.outputs, kStreams * kBatch) * kBatch;
-  typename LongRow<R>::Acc batches[kStreams][kBatch];
-  for (int64_t first = 0; first < apart; first += kBatch) {
-    const int64_t rows = std::min(kBatch, tile.outputs - first);
-    int64_t i = 0;
-    do {
-      auto* batch = batches;
-      int64_t row = first + i;
-      do {
-        reducer.StartRow(row);
-        (*batch++)[i] = shape.FoldFrom(reducer, tile.line(row), 0);
-      } while ((row += apart) < tile.outputs);
-    } while (++i < rows);
-
-    auto* batch = batches;
-    for (int64_t row = first; row < tile.outputs; row += apart, ++batch) {
-      for (i = tile.outputs - row; i < kBatch; ++i) (*batch)[i] = batches[0][0];
-      const auto acc = [&](int64_t lane) HWY_ATTR { return (*batch)[lane]; };
-      Flush(reducer, FoldTree<false, kBatch>(reducer, acc, 0), partials, row,
-            true);
+  const int64_t quarter =
+      in_quarters ? (tile.length / R::kStep - 1) / kAbreast * R::kStep : 0;
+  const int64_t rest = kAbreast * quarter;
+  for (int64_t row = kAbreast * apart; row < tile.outputs; ++row) {
+    if (in_quarters) {
+      FoldStreams<kAbreast>(reducer, tile, {row, 0, quarter, 0, quarter},
+                            totals);
     }
+    FoldStreams<1>(reducer, tile, {row, rest, tile.length - rest}, totals);
+    totals[0].Finish(reducer, partials, row);
   }
 }
 

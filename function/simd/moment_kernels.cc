@@ -75,6 +75,7 @@ class MomentKernel : public Kernel {
     results[0] = results[1] = DType::kFloat64;
     finishes_float32 = true;
     fields = kNumFields;
+    takes_records = kFoldsRecords;
     cost = 2;
   }
 
@@ -197,7 +198,7 @@ class FloatMomentKernel : public MomentKernel {
   constexpr FloatMomentKernel() {
     input = kDTypeOf<T>;
     lanes = min_row_length = kLanes<double>;
-    max_row_length = 32 * kRunVectors * kLanes<double>;
+    max_row_length = kSpanVectors * 32 * kLanes<double>;
     max_column_length = 32 * kLinesAtOnce;
   }
 

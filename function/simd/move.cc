@@ -112,20 +112,16 @@ void Deinterleave(const Move& move, const std::byte* source,
   const int64_t records =
       MoveRecordsNearEnd<T>(move, kWays * sizeof(T), kLanes<T>, source, target);
   InSteps(records, kLanes<T>, [&](int64_t i) HWY_ATTR {
-    const T* from = reinterpret_cast<const T*>(source) + i * kWays;
+    const std::byte* from = source + i * kWays * sizeof(T);
     T aligned[kWays * kLanes<T>];
     if constexpr (kInterleavesByElement) {
-      std::memcpy(aligned, source + i * kWays * sizeof(T), sizeof(aligned));
-      from = aligned;
+      std::memcpy(aligned, from, sizeof(aligned));
+      from = reinterpret_cast<const std::byte*>(aligned);
     }
-    Vector<T> v[4];
-    if constexpr (kWays == 2) hn::LoadInterleaved2(d, from, v[0], v[1]);
-    if constexpr (kWays == 3) hn::LoadInterleaved3(d, from, v[0], v[1], v[2]);
-    if constexpr (kWays == 4)
-      hn::LoadInterleaved4(d, from, v[0], v[1], v[2], v[3]);
+    const auto v = LoadFields<kWays>(d, from);
     for (int field = 0; field < kWays; ++field) {
       if (field >= fields.extent) break;
-      StoreAt(v[field], d,
+      StoreAt(v.values[field], d,
               target + field * fields.target_stride + i * sizeof(T));
     }
   });

@@ -26,6 +26,7 @@ struct IntegerKeys {
   using V = Vector<Key>;
 
   static V Best(V a, V b) { return hn::Max(a, b); }
+  static V Best(V a, V b, V c) { return hn::Max(a, hn::Max(b, c)); }
   static auto Exceeds(V later, V earlier) { return hn::Gt(later, earlier); }
   static bool Beats(Key later, Key earlier) { return later > earlier; }
   bool IsNan(Key) const { return false; }
@@ -80,12 +81,13 @@ struct HalfOrder : IntegerKeys<int16_t> {
   V Load(const std::byte* from) const {
     const Tag<Key> d;
     const V bits = hn::Xor(LoadAs<Key>(d, from), hn::Set(d, flip));
-    const V magnitude =
-        hn::Min(hn::AndNot(hn::Set(d, kSign), bits), hn::Set(d, infinity + 1));
+    const Tag<Bits> as_unsigned;
+    const auto unless_negative = hn::Min(hn::BitCast(as_unsigned, bits),
+                                         hn::Set(as_unsigned, infinity + 1));
     // As integers, the negative numbers lie below the negative NaNs.
-    const V negative =
-        hn::VecFromMask(d, hn::Lt(bits, hn::Set(d, kSign + infinity + 1)));
-    return hn::Sub(hn::Xor(magnitude, negative), negative);
+    return hn::IfThenElse(hn::Lt(bits, hn::Set(d, kSign + infinity + 1)),
+                          hn::Sub(hn::Set(d, kSign), bits),
+                          hn::BitCast(d, unless_negative));
   }
   constexpr Bits Decode(Key key) const {
     // In arithmetic, because compilers would branch on a choice this narrow.
@@ -118,6 +120,7 @@ struct FloatOrder {
 
   V Load(const std::byte* from) const { return LoadAs<T>(Tag<T>(), from); }
   static V Best(V a, V b) { return ExtremeOrNan<kLargest>(a, b); }
+  static V Best(V a, V b, V c) { return ExtremeOrNan<kLargest>(a, b, c); }
   // Unlike Beats, false with a NaN on either side.
   static auto Exceeds(V later, V earlier) {
     return kLargest ? hn::Gt(later, earlier) : hn::Lt(later, earlier);
@@ -166,6 +169,12 @@ struct Extreme : Reducer<Key, Key> {
 
   Order order;
 };
+
+template <typename Order, typename V>
+HWY_INLINE V StepTwice(const Extreme<Order>&, V best, V x, int64_t, V y,
+                       int64_t) {
+  return Order::Best(best, x, y);
+}
 
 // Merges one field of keys: `wins(other, key)` says if the other replaces it.
 template <typename Key, typename Wins>

@@ -32,38 +32,49 @@ struct FirstExtreme : Reducer<Key, Key> {
     return {keys, hn::BitCast(Tag<Key>(), hn::Set(positions, position))};
   }
   Pair<V> Merge(Pair<V> earlier, Pair<V> later) const {
-    return {Order::Best(earlier.first, later.first),
-            hn::IfThenElse(Order::Exceeds(later.first, earlier.first),
-                           later.second, earlier.second)};
+    return {Order::Best(earlier.first, later.first), Winner(earlier, later)};
+  }
+  // Positions only grow, so this needs no blend, which is slower.
+  static V Winner(Pair<V> earlier, Pair<V> later) {
+    return LargerCount(
+        earlier.second,
+        hn::IfThenElseZero(Order::Exceeds(later.first, earlier.first),
+                           later.second));
   }
 
   Order order;
 };
+
+template <typename T, bool kLargest, typename V>
+HWY_INLINE Pair<V> StepTwice(
+    const FirstExtreme<FloatOrder<T, kLargest>>& reducer, Pair<V> acc, V x,
+    int64_t position, V y, int64_t y_position) {
+  const V between = kLargest ? hn::Max(x, acc.first) : hn::Min(x, acc.first);
+  const V winner = reducer.Winner(acc, reducer.Lift(x, position));
+  return {ExtremeOrNan<kLargest>(acc.first, x, y),
+          reducer.Winner({between, winner}, reducer.Lift(y, y_position))};
+}
 
 // The reducer for short rows whose best key is known. Positions count down from
 // kLongest, so the first match gives the largest number, and no match 0.
 template <typename Order, typename Key = typename Order::Key>
 struct FirstMatch : Centered<Extreme<Order>, Key> {
   using V = Vector<Key>;
+  using Bits = typename Order::Bits;
   static constexpr int64_t kLongest =
-      std::min<int64_t>(24 * kLanes<Key>, sizeof(Key) == 1 ? 127 : 1024);
-  static constexpr bool kTakesLongRows = false;
-  // A row shorter than a vector is read from before its start.
+      std::min<int64_t>(20 * kLanes<Key>, sizeof(Key) == 1 ? 255 : 1024);
   static constexpr auto kCountdown = [] {
-    std::array<Key, kMaxLanes + kLongest> numbers{};
-    for (int64_t i = 0; i < kMaxLanes + kLongest; ++i) {
-      numbers[i] = kLongest - std::max<int64_t>(i - kMaxLanes, 0);
-    }
+    std::array<Bits, kLongest + kMaxLanes> numbers{};
+    for (int64_t i = 0; i < kLongest; ++i) numbers[i] = kLongest - i;
     return numbers;
   }();
 
   V Lift(V keys, int64_t position) const {
+    const auto numbers = hn::LoadU(Tag<Bits>(), kCountdown.data() + position);
     return hn::IfThenElseZero(hn::Eq(keys, this->center),
-                              hn::LoadU(this->d, countdown + position));
+                              hn::BitCast(this->d, numbers));
   }
-  V Merge(V a, V b) const { return hn::Max(a, b); }
-
-  const Key* countdown = kCountdown.data() + kMaxLanes;
+  V Merge(V a, V b) const { return LargerCount(a, b); }
 };
 
 // The first position in a row whose key `matches`.

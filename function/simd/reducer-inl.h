@@ -22,10 +22,10 @@ namespace axisfold::internal::HWY_NAMESPACE {
 //   Acc Merge(Acc earlier, Acc later)
 //
 // Along a row, `position` is that of the first lane. A reducer with a cheaper
-// way to lift and merge at once overloads Step.
+// way to take in one vector, or two at once, overloads Step or StepTwice.
 //
-// Acc is a vector or a Pair of them. A tile's results are arrays of Partial,
-// which is Acc's lane type or, for sums, twice as wide.
+// Acc is a vector or a Pair of them. Where its lanes would round too much or
+// overflow, they are added to a wider Partial now and then.
 template <typename ElementType, typename InputLane,
           typename AccLane = InputLane, typename PartialType = AccLane>
 struct Reducer {
@@ -38,14 +38,21 @@ struct Reducer {
   static constexpr int64_t kSize = sizeof(Element);
   // Whether long chains of Merge lose accuracy.
   static constexpr bool kRounds = false;
-  static constexpr bool kTakesLongRows = true;
-  // Whether Merge needs its operands in the order of their positions.
+  static constexpr bool kTakesRecords = true;
+  // Whether it needs true positions down a column, and in order.
   static constexpr bool kTracksPosition = false;
 
-  // For reducers that have a parameter for each output.
-  void StartRow(int64_t /*output*/) {}
+  // For reducers that have a parameter for each output. Positions will count
+  // from the row's element `first`.
+  void StartRow(int64_t /*output*/, int64_t /*first*/) {}
   void StartColumns(int64_t /*first_output*/) {}
 };
+
+template <typename R>
+using AccOf = decltype(std::declval<R>().Lift(typename R::Input(), 0));
+
+template <typename R>
+constexpr bool kWidens = !std::is_same_v<typename R::Lane, typename R::Partial>;
 
 template <typename R, typename Acc>
 HWY_INLINE Acc Step(const R& reducer, Acc acc, typename R::Input x,
@@ -53,10 +60,25 @@ HWY_INLINE Acc Step(const R& reducer, Acc acc, typename R::Input x,
   return reducer.Merge(acc, reducer.Lift(x, position));
 }
 
+// A reducer that rounds pairs them up first, which halves its chains.
+template <typename R, typename Acc>
+HWY_INLINE Acc StepTwice(const R& reducer, Acc acc, typename R::Input x,
+                         int64_t position, typename R::Input y,
+                         int64_t y_position) {
+  if constexpr (R::kRounds) {
+    return reducer.Merge(
+        acc, Step(reducer, reducer.Lift(x, position), y, y_position));
+  } else {
+    return Step(reducer, Step(reducer, acc, x, position), y, y_position);
+  }
+}
+
 // A reducer whose elements are measured from their output's `center`.
 template <typename Base, typename Center>
 struct Centered : Base {
-  void StartRow(int64_t output) { center = hn::Set(Base::d, centers[output]); }
+  void StartRow(int64_t output, int64_t) {
+    center = hn::Set(Base::d, centers[output]);
+  }
   void StartColumns(int64_t first_output) {
     center = hn::LoadU(Base::d, centers + first_output);
   }
@@ -72,40 +94,43 @@ struct Partials {
   Partial* second = nullptr;  // For an Acc that is a Pair.
 };
 
-// Stores `acc` as the partials from `at` on or, unless `fresh`, merges it in.
-template <typename R, typename V>
-HWY_INLINE void Flush(const R& reducer, V acc,
-                      Partials<typename R::Partial> partials, int64_t at,
-                      bool fresh) {
-  using Partial = typename R::Partial;
-  const Tag<Partial> d;
-  Partial* to = partials.first + at;
-  if constexpr (std::is_same_v<typename R::Lane, Partial>) {
-    hn::StoreU(fresh ? acc : reducer.Merge(hn::LoadU(d, to), acc), d, to);
+template <typename V, typename Lane>
+HWY_INLINE void StoreAcc(V acc, Partials<Lane> partials, int64_t at) {
+  if constexpr (kIsPair<V>) {
+    hn::StoreU(acc.first, Tag<Lane>(), partials.first + at);
+    hn::StoreU(acc.second, Tag<Lane>(), partials.second + at);
   } else {
-    ForEachPromoted<Partial>(acc, [&](Vector<Partial> part,
-                                      int64_t i) HWY_ATTR {
-      hn::StoreU(fresh ? part : hn::Add(hn::LoadU(d, to + i), part), d, to + i);
-    });
+    hn::StoreU(acc, Tag<Lane>(), partials.first + at);
   }
 }
 
-template <typename R, typename V>
-HWY_INLINE void Flush(const R& reducer, Pair<V> acc,
-                      Partials<typename R::Partial> partials, int64_t at,
-                      bool fresh) {
-  if constexpr (std::is_same_v<typename R::Lane, typename R::Partial>) {
-    const hn::DFromV<V> d;
-    if (!fresh) {
-      acc = reducer.Merge({hn::LoadU(d, partials.first + at),
-                           hn::LoadU(d, partials.second + at)},
-                          acc);
-    }
-    hn::StoreU(acc.first, d, partials.first + at);
-    hn::StoreU(acc.second, d, partials.second + at);
+template <typename V, typename Lane>
+HWY_INLINE void StoreFirstLane(V acc, Partials<Lane> partials, int64_t at) {
+  if constexpr (kIsPair<V>) {
+    partials.first[at] = hn::GetLane(acc.first);
+    partials.second[at] = hn::GetLane(acc.second);
   } else {
-    Flush(reducer, acc.first, {partials.first}, at, fresh);
-    Flush(reducer, acc.second, {partials.second}, at, fresh);
+    partials.first[at] = hn::GetLane(acc);
+  }
+}
+
+template <typename Acc, typename Lane>
+HWY_INLINE Acc LoadAcc(Partials<Lane> partials, int64_t at) {
+  const Vector<Lane> first = hn::LoadU(Tag<Lane>(), partials.first + at);
+  if constexpr (kIsPair<Acc>) {
+    return {first, hn::LoadU(Tag<Lane>(), partials.second + at)};
+  } else {
+    return first;
+  }
+}
+
+template <typename Acc>
+HWY_INLINE Acc ZeroAcc() {
+  if constexpr (kIsPair<Acc>) {
+    const auto zero = ZeroAcc<decltype(Acc::first)>();
+    return {zero, zero};
+  } else {
+    return hn::Zero(hn::DFromV<Acc>());
   }
 }
 

@@ -42,25 +42,38 @@ constexpr auto ChooseReducer() {
 }
 
 // Float32 lanes may overflow on the way to a finite sum, and squares may vanish
-// in them. Only the outputs that could have are replaced, so that a row's bits
-// do not depend on its neighbours.
+// in them. These tell which totals cannot have.
+template <typename R>
+constexpr bool kMayLeaveRange = false;
 template <typename T, Term kTerm>
-HWY_INLINE void RedoOutOfRange(Sum<T, kTerm, float, double>, const Tile& tile,
-                               double* totals) {
-  if constexpr (!std::is_same_v<T, Float16>) {
-    const double least = kTerm == Term::kSquare ? 0x1p-100 * tile.length : 0;
-    const auto in_range = [least](double total) HWY_ATTR {
-      return (std::abs(total) <= std::numeric_limits<double>::max()) &
-             (kTerm != Term::kSquare || total >= least);
-    };
-    int64_t trusted = 0;
-    for (int64_t i = 0; i < tile.outputs; ++i) trusted += in_range(totals[i]);
-    if (HWY_LIKELY(trusted == tile.outputs)) return;
-    double careful[MaxOutputsFor(8)];
-    Fold(Sum<T, kTerm, double>(), tile, {careful});
-    for (int64_t i = 0; i < tile.outputs; ++i) {
-      totals[i] = in_range(totals[i]) ? totals[i] : careful[i];
-    }
+constexpr bool kMayLeaveRange<Sum<T, kTerm, float, double>> =
+    !std::is_same_v<T, Float16>;
+
+template <Term kTerm, typename Real>
+HWY_INLINE bool IsInRange(Real total, int64_t length) {
+  return (std::abs(total) <= std::numeric_limits<Real>::max()) &
+         (kTerm != Term::kSquare ||
+          total >= Real{0x1p-100F} * static_cast<int32_t>(length));
+}
+
+template <Term kTerm, typename Real>
+HWY_INLINE bool AreInRange(const Real* totals, const Tile& tile) {
+  hwy::MakeSigned<Real> trusted = 0;
+  for (int64_t i = 0; i < tile.outputs; ++i) {
+    trusted += IsInRange<kTerm>(totals[i], tile.length);
+  }
+  return trusted == tile.outputs;
+}
+
+// Replaces only the outputs that need it, so that a row's bits do not depend on
+// its neighbours.
+template <typename T, Term kTerm>
+HWY_NOINLINE void RedoOutOfRange(const Tile& tile, double* totals) {
+  double careful[MaxOutputsFor(8)];
+  Fold(Sum<T, kTerm, double>(), tile, {careful});
+  for (int64_t i = 0; i < tile.outputs; ++i) {
+    totals[i] =
+        IsInRange<kTerm>(totals[i], tile.length) ? totals[i] : careful[i];
   }
 }
 
@@ -69,6 +82,7 @@ class FoldKernel : public Result {
  public:
   using T = typename R::Element;
   using Total = typename Result::Total;
+  using Lane = typename R::Lane;
   using Partial = typename R::Partial;
 
   constexpr FoldKernel(DType dtype, Outcome outcome) : Result(dtype, outcome) {
@@ -77,11 +91,13 @@ class FoldKernel : public Result {
         std::is_same_v<T, uint64_t> && KindOf(dtype) != DTypeKind::kUnsigned;
     this->input = signs_differ ? DType::kInt64 : kDTypeOf<T>;
     this->lanes = this->min_row_length = R::kStep;
+    this->takes_records = kFoldsRecords;
+    this->sums_in_float32 = std::is_same_v<Lane, float>;
     if constexpr (std::is_same_v<Partial, int32_t>) {
       this->max_row_length = this->max_column_length = 1 << 15;
     } else if constexpr (sizeof(T) == 8 && kIsFloat<Partial>) {
       // Up to 80 roundings for a tile, of the 128 that the bound allows.
-      this->max_row_length = 64 * kRunVectors * R::kStep;
+      this->max_row_length = 56 * kSpanVectors * R::kStep;
       this->max_column_length = 48 * kLinesAtOnce;
     }
   }
@@ -93,13 +109,27 @@ class FoldKernel : public Result {
     } else {
       Partial partials[MaxOutputsFor(8)];
       Fold(R(), tile, {partials});
-      Generate<Total>(totals, tile.outputs,
-                      [&](int64_t i) HWY_ATTR { return partials[i]; });
+      Widen(partials, tile.outputs, true, totals);
     }
-    if constexpr (std::is_same_v<typename R::Lane, float>) {
-      RedoOutOfRange(R(), tile, totals);
+    if constexpr (kMayLeaveRange<R>) {
+      if (!AreInRange<R::kAdds>(totals, tile))
+        RedoOutOfRange<T, R::kAdds>(tile, totals);
     }
     Result::Complete(states, tile.outputs);
+  }
+
+  // A shallow tile's totals need not widen.
+  void ReduceAndFinish(const Tile& tile, const States& states,
+                       const Finishing& finishing) const override {
+    if (IsShallow<R>(tile)) {
+      Lane* totals = states.field<Lane>(0);
+      FoldShallow(R(), tile, {totals});
+      bool trusted = true;
+      if constexpr (kMayLeaveRange<R>)
+        trusted = AreInRange<R::kAdds>(totals, tile);
+      if (trusted) return Result::FinishLanes(totals, finishing);
+    }
+    Kernel::ReduceAndFinish(tile, states, finishing);
   }
 };
 
@@ -110,6 +140,16 @@ class ByteSumKernel : public Result {
       : Result(dtype, outcome) {
     this->input = dtype;
     this->lanes = this->min_row_length = kLanes<uint8_t>;
+    this->takes_records = kFoldsRecords;
+  }
+
+  void ReduceAndFinish(const Tile& tile, const States& states,
+                       const Finishing& finishing) const override {
+    if (tile.layout == Layout::kRows || !IsShallow<ByteColumnSum<T>>(tile)) {
+      return Kernel::ReduceAndFinish(tile, states, finishing);
+    }
+    FoldColumns(ByteColumnSum<T>(), tile, {states.field<int16_t>(0)});
+    Result::FinishLanes(states.field<int16_t>(0), finishing);
   }
 
   void Reduce(const Tile& tile, const States& states) const override {

@@ -19,6 +19,7 @@ enum class Term { kValue, kMagnitude, kSquare };
 template <typename T, Term kTerm, typename Lane, typename Partial = Lane>
 struct Sum : Reducer<T, Lane, Lane, Partial> {
   using V = Vector<Lane>;
+  static constexpr Term kAdds = kTerm;
   static constexpr bool kRounds = kIsFloat<Lane>;
 
   V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
@@ -69,6 +70,9 @@ struct ByteRowSum : Reducer<T, uint8_t, uint64_t> {
   V Merge(V a, V b) const { return hn::Add(a, b); }
 };
 
+template <typename T>
+using ByteColumnSum = Sum<T, Term::kValue, int16_t, int32_t>;
+
 template <typename T, typename Lane>
 struct Product : Reducer<T, Lane> {
   using V = Vector<Lane>;
@@ -92,9 +96,8 @@ void SumBytes(const Tile& tile, Total* totals) {
     }
   } else {
     int32_t partials[kTileBytes / sizeof(Total)];
-    FoldColumns(Sum<T, Term::kValue, int16_t, int32_t>(), tile, {partials});
-    Generate<Total>(totals, tile.outputs,
-                    [&](int64_t i) HWY_ATTR { return partials[i]; });
+    FoldAndWiden</*kTakesRows=*/false>(ByteColumnSum<T>(), tile, {partials});
+    Widen(partials, tile.outputs, true, totals);
   }
 }
 

@@ -84,6 +84,42 @@ class CompensatedTotal : public Kernel {
 
 enum class Outcome { kTotal, kMean, kRoot };
 
+// Computes in Real, from counts that fit Count.
+template <typename Out, typename Real, typename Count, typename Total>
+HWY_INLINE void WriteOutcome(Outcome outcome, Total total_of,
+                             const Finishing& finishing) {
+  const auto total = [=](int64_t i)
+                         HWY_ATTR { return static_cast<Real>(total_of(i)); };
+  const auto write = [&](auto value) HWY_ATTR {
+    Generate<Out>(finishing.results[0], finishing.outputs, value);
+  };
+  if (outcome == Outcome::kTotal) {
+    write(total);
+  } else if (outcome == Outcome::kRoot) {
+    write([=](int64_t i) HWY_ATTR { return std::sqrt(total(i)); });
+  } else if (const int64_t* counts = finishing.counts) {
+    write([=](int64_t i)
+              HWY_ATTR { return total(i) / static_cast<Count>(counts[i]); });
+  } else {
+    write([=, count = static_cast<Real>(finishing.common_count)](int64_t i)
+              HWY_ATTR { return total(i) / count; });
+  }
+}
+
+// From one tile's totals. A float32's quotient or root has the same bits
+// whether or not it goes by way of float64.
+template <typename Lane>
+HWY_NOINLINE void WriteOutcomeOfLanes(Outcome outcome, const Lane* totals,
+                                      const Finishing& finishing) {
+  const auto total = [=](int64_t i) HWY_ATTR { return totals[i]; };
+  if constexpr (kIsFloat<Lane>) {
+    if (finishing.as_float32) {
+      return WriteOutcome<float, Lane, int32_t>(outcome, total, finishing);
+    }
+  }
+  WriteOutcome<double, double, int32_t>(outcome, total, finishing);
+}
+
 // Integer results, exact modulo 2^64.
 template <typename Combine>
 class IntegerResult : public PlainTotal<uint64_t, Combine> {
@@ -97,6 +133,14 @@ class IntegerResult : public PlainTotal<uint64_t, Combine> {
     std::memcpy(finishing.results[0], states.field<uint64_t>(0),
                 finishing.outputs * sizeof(uint64_t));
   }
+
+ protected:
+  template <typename Lane>
+  HWY_NOINLINE void FinishLanes(const Lane* totals,
+                                const Finishing& finishing) const {
+    Generate<uint64_t>(finishing.results[0], finishing.outputs,
+                       [=](int64_t i) HWY_ATTR { return totals[i]; });
+  }
 };
 
 template <typename State>
@@ -104,38 +148,23 @@ class RealResult : public State {
  public:
   constexpr RealResult(DType dtype, Outcome outcome) : outcome_(outcome) {
     this->results[0] = DType::kFloat64;
-    // The mean of integers is exact, so it must not go by a reciprocal.
     this->finishes_float32 = IsFloat(dtype);
   }
 
   void Finish(const States& states, const Finishing& finishing) const override {
-    finishing.as_float32 ? FinishAs<float>(states, finishing)
-                         : FinishAs<double>(states, finishing);
+    const auto total = State::Values(states);
+    finishing.as_float32
+        ? WriteOutcome<float, double, int64_t>(outcome_, total, finishing)
+        : WriteOutcome<double, double, int64_t>(outcome_, total, finishing);
+  }
+
+ protected:
+  template <typename Lane>
+  void FinishLanes(const Lane* totals, const Finishing& finishing) const {
+    WriteOutcomeOfLanes(outcome_, totals, finishing);
   }
 
  private:
-  template <typename Out>
-  void FinishAs(const States& states, const Finishing& finishing) const {
-    const auto total = State::Values(states);
-    const auto write = [&](auto value) HWY_ATTR {
-      Generate<Out>(finishing.results[0], finishing.outputs, value);
-    };
-    const auto count = static_cast<double>(finishing.common_count);
-    if (outcome_ == Outcome::kTotal) {
-      write(total);
-    } else if (outcome_ == Outcome::kRoot) {
-      write([=](int64_t i) HWY_ATTR { return std::sqrt(total(i)); });
-    } else if (const int64_t* counts = finishing.counts) {
-      write([=](int64_t i) HWY_ATTR { return total(i) / counts[i]; });
-    } else if constexpr (std::is_same_v<Out, float>) {
-      // The reciprocal's rounding vanishes in float32's.
-      write([=, scale = 1 / count](int64_t i)
-                HWY_ATTR { return total(i) * scale; });
-    } else {
-      write([=](int64_t i) HWY_ATTR { return total(i) / count; });
-    }
-  }
-
   Outcome outcome_;
 };
 

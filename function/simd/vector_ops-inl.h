@@ -94,6 +94,27 @@ HWY_INLINE void StoreAt(hn::Vec<D> v, D d, std::byte* to) {
   }
 }
 
+template <typename V, int kCount>
+struct Fields {
+  V values[kCount];
+};
+
+// Loads a vector's worth of records of kCount elements, a field to a vector.
+template <int kCount, typename D>
+HWY_INLINE Fields<hn::Vec<D>, kCount> LoadFields(D d, const std::byte* from) {
+  const auto* records = reinterpret_cast<const hn::TFromD<D>*>(from);
+  Fields<hn::Vec<D>, kCount> fields;
+  auto* v = fields.values;
+  if constexpr (kCount == 2) {
+    hn::LoadInterleaved2(d, records, v[0], v[1]);
+  } else if constexpr (kCount == 3) {
+    hn::LoadInterleaved3(d, records, v[0], v[1], v[2]);
+  } else {
+    hn::LoadInterleaved4(d, records, v[0], v[1], v[2], v[3]);
+  }
+  return fields;
+}
+
 // Calls `use(part, first_lane)` on v's lanes, promoted to twice their width.
 template <typename Wide, typename V, typename Use>
 HWY_INLINE void ForEachPromoted(V v, const Use& use) {
@@ -134,16 +155,57 @@ HWY_INLINE Pair<Pair<V>> Regroup(Pair<V> a, Pair<V> b) {
   return {{firsts.first, seconds.first}, {firsts.second, seconds.second}};
 }
 
+template <typename V>
+HWY_INLINE auto EitherIsNan(V a, V b) {
+#if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  // One comparison, where Highway 1.0.3 needs two.
+  using Mask = hn::Mask<hn::DFromV<V>>;
+  if constexpr (sizeof(hn::TFromV<V>) == 4) {
+    return Mask{_mm256_cmp_ps(a.raw, b.raw, _CMP_UNORD_Q)};
+  } else {
+    return Mask{_mm256_cmp_pd(a.raw, b.raw, _CMP_UNORD_Q)};
+  }
+#else
+  return hn::Or(hn::IsNaN(a), hn::IsNaN(b));
+#endif
+}
+
+// The larger of small counts, in whichever lanes have an instruction for it.
+template <typename V>
+HWY_INLINE V LargerCount(V a, V b) {
+#if HWY_TARGET == HWY_SCALAR
+  using Count = hwy::MakeUnsigned<hn::TFromV<V>>;
+#else
+  using Count =
+      hwy::UnsignedFromSize<std::min<size_t>(sizeof(hn::TFromV<V>), 4)>;
+#endif
+  const Tag<Count> d;
+  return hn::BitCast(hn::DFromV<V>(),
+                     hn::Max(hn::BitCast(d, a), hn::BitCast(d, b)));
+}
+
 // The larger or the smaller, or some NaN if either is one.
 template <bool kLargest, typename V>
 HWY_INLINE V ExtremeOrNan(V a, V b) {
 #if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
   const auto lost = hn::IsNaN(b);  // x86 keeps a NaN in the second operand.
 #else
-  const auto lost = hn::Or(hn::IsNaN(a), hn::IsNaN(b));
+  const auto lost = EitherIsNan(a, b);
 #endif
   return hn::Or(kLargest ? hn::Max(b, a) : hn::Min(b, a),
                 hn::VecFromMask(hn::DFromV<V>(), lost));
+}
+
+// The same of three, for one test of NaN on x86.
+template <bool kLargest, typename V>
+HWY_INLINE V ExtremeOrNan(V a, V b, V c) {
+#if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
+  const V best =
+      kLargest ? hn::Max(c, hn::Max(b, a)) : hn::Min(c, hn::Min(b, a));
+  return hn::Or(best, hn::VecFromMask(hn::DFromV<V>(), EitherIsNan(b, c)));
+#else
+  return ExtremeOrNan<kLargest>(a, ExtremeOrNan<kLargest>(b, c));
+#endif
 }
 
 // Adds up whole vectors of doubles.
