@@ -31,7 +31,8 @@ class Worker {
         continue;
       }
       if (program_.tiles_span_extent) {
-        ResultWriter(program_, addresses_).WriteFromTile(block, total, &scratch_);
+        ResultWriter(program_, addresses_)
+            .WriteFromTile(block, total, &scratch_);
         continue;
       }
       ReduceAllSplits(block, total);
@@ -217,7 +218,7 @@ __attribute__((noinline)) void RunBlocks(const Program& program,
 // A small input costs little more than the calls around it, so it skips the
 // walk.
 __attribute__((noinline)) void RunOneTile(const Program& program,
-const Addresses& addresses) {
+                                          const Addresses& addresses) {
   TileBuffer states;
   TileScratch scratch;
   ResultWriter(program, addresses)

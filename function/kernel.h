@@ -30,8 +30,12 @@ enum class Layout : uint8_t {
 // Kernel::lanes elements. A packed tile is dense and aligned, may be
 // overwritten, and has kMaxLanes readable bytes on either side.
 struct Tile {
-  int64_t lines() const { return layout == Layout::kColumns ? length : outputs; }
-  int64_t width() const { return layout == Layout::kColumns ? outputs : length; }
+  int64_t lines() const {
+    return layout == Layout::kColumns ? length : outputs;
+  }
+  int64_t width() const {
+    return layout == Layout::kColumns ? outputs : length;
+  }
   const std::byte* line(int64_t i) const { return data + i * stride; }
 
   const std::byte* data;

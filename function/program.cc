@@ -75,10 +75,12 @@ void ChooseKernel(Program* program) {
 
   const ResultSpecs& results = program->signature.results;
   const bool plain = !descriptor.quantization;
-  const bool narrows_float32 =
-      kernel.sums_in_float32 && !program->is_batch && IsFloat(results.dtypes[0]) &&
-      SizeOf(results.dtypes[0]) == 2 && program->signature.extent <= kMaxShortSum;
-  program->finishes_float32 = plain && kernel.finishes_float32 &&
+  const bool narrows_float32 = kernel.sums_in_float32 && !program->is_batch &&
+                               IsFloat(results.dtypes[0]) &&
+                               SizeOf(results.dtypes[0]) == 2 &&
+                               program->signature.extent <= kMaxShortSum;
+  program->finishes_float32 =
+      plain && kernel.finishes_float32 &&
       (results.dtypes[0] == DType::kFloat32 || narrows_float32);
   program->finishes_in_place =
       (program->finishes_float32 && !narrows_float32) ||

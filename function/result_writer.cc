@@ -14,7 +14,8 @@ void ResultWriter::WriteFromTile(const Piece& block, const States& states,
                                  TileScratch* scratch) const {
   const Tile tile = TileReader(program_, addresses_, scratch)
                         .Read(block, program_.spaces.reduced.whole());
-  if (tile.keep) CountKept(tile, states.field<int64_t>(program_.kernel->fields));
+  if (tile.keep)
+    CountKept(tile, states.field<int64_t>(program_.kernel->fields));
   Finish(block, &tile, states, scratch);
 }
 
@@ -41,7 +42,8 @@ void ResultWriter::Finish(const Piece& block, const Tile* tile,
   if (!program_.finishes_in_place) ConvertAndScatter(block, finishing, scratch);
 }
 
-void ResultWriter::ConvertAndScatter(const Piece& block, const Finishing& finishing,
+void ResultWriter::ConvertAndScatter(const Piece& block,
+                                     const Finishing& finishing,
                                      TileScratch* scratch) const {
   const Kernel& kernel = *program_.kernel;
   const ResultSpecs& results = program_.signature.results;

@@ -52,14 +52,18 @@ class Tiler {
     const bool readable = !program_.masked && !kernel_.needs_packing &&
                           kernel_.input == program_.x->dtype &&
                           (!maps_ || program_.finishes_in_place);
-    if (!readable || !(TryRecords() || TryDirectRows() || TryDirectColumns())) { PlanPacked(); }
+    if (!readable || !(TryRecords() || TryDirectRows() || TryDirectColumns())) {
+      PlanPacked();
+    }
     program_.finishes_in_place &= kept_.PiecesAreDenseInOutput() || maps_;
     SizeStates(StatesFor(kept_.max_piece_size(), program_.lines_per_strip),
                &program_);
 
     program_.tiles_span_extent = reduced_.num_pieces() == 1 &&
-                                 program_.lines_per_strip == 1 && !program_.is_batch;
-    program_.is_one_tile = program_.tiles_span_extent && kept_.num_pieces() == 1 && !maps_;
+                                 program_.lines_per_strip == 1 &&
+                                 !program_.is_batch;
+    program_.is_one_tile =
+        program_.tiles_span_extent && kept_.num_pieces() == 1 && !maps_;
     program_.cost =
         Elements(program_.spaces) * size_ *
         (kernel_.cost + (program_.packed ? 1 : 0) + (program_.masked ? 2 : 0));
@@ -104,9 +108,9 @@ class Tiler {
   bool TryRecords() {
     const Run& record = reduced_.run(0);
     const Run& next = kept_.run(0);
-    if (!kernel_.takes_records || maps_ || !IsLine(record) || record.extent > 4 ||
-        next.stride.x != record.extent * size_ || next.extent < kernel_.lanes ||
-        TilesWouldBeTooSmall()) {
+    if (!kernel_.takes_records || maps_ || !IsLine(record) ||
+        record.extent > 4 || next.stride.x != record.extent * size_ ||
+        next.extent < kernel_.lanes || TilesWouldBeTooSmall()) {
       return false;
     }
     program_.layout = Layout::kRecords;
