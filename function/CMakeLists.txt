@@ -14,7 +14,9 @@ target_sources(axisfold PRIVATE
   accumulator.cc
   accumulator_format.cc
   box.cc
+  copy_kernel.cc
   driver.cc
+  narrow_columns.cc
   program.cc
   quantization.cc
   reduce.cc

@@ -91,6 +91,7 @@ Status Accumulator::State::Start(const TensorSpec& batch) {
   if (!reduced.ok()) return reduced.status();
   sample = *reduced;
   Program fresh;
+  fresh.is_batch = true;
   AXISFOLD_RETURN_IF_ERROR(Compile(descriptor, sample, nullptr, &fresh));
   fresh.masked = true;
   ChooseKernel(&fresh);

@@ -28,7 +28,7 @@ void Box::Add(const Space& space, const Piece& piece, int64_t Offsets::*operand,
               int64_t scale, int64_t stride) {
   for (int i = 0; i <= space.cut(); ++i) {
     const Run& run = space.run(i);
-    const int64_t extent = i == space.cut() ? piece.extent : run.extent;
+    const int64_t extent = space.extent(piece, i);
     Add({extent, run.stride.*operand * scale, stride});
     stride *= extent;
   }

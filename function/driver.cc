@@ -1,7 +1,6 @@
 #include "function/driver.h"
 
-#include <cstring>
-
+#include "function/narrow_columns.h"
 #include "function/simd/mask.h"
 #include "function/tile_reader.h"
 #include "function/workspace_loan.h"
@@ -100,49 +99,18 @@ class Worker {
     const Piece part = program_.spaces.reduced.piece(index);
     const Tile tile =
         TileReader(program_, addresses_, &scratch_).Read(block, part);
+    if (program_.counts_kept)
+      CountKept(tile, states.field<int64_t>(kernel_.fields));
     if (program_.lines_per_strip > 1) {
-      ReduceInStrips(tile, states);
+      ReduceInStrips(program_, tile, states, &scratch_.values);
     } else {
-      if (tile.keep) CountKept(tile, states.field<int64_t>(kernel_.fields));
       kernel_.Reduce(tile, states);
     }
-    if (part.first > 0) Reindex(states, tile.outputs, part.first, 1);
-  }
-
-  // Reads a narrow, dense tile as a wider and shorter one, whose columns are
-  // then merged by halves.
-  void ReduceInStrips(const Tile& tile, const States& states) {
-    const int64_t lines = program_.lines_per_strip;
-    const Tile strips{tile.data, tile.stride * lines, tile.outputs * lines,
-                      tile.length / lines, Layout::kColumns};
-    kernel_.Reduce(strips, states);
-    for (int64_t line = 0; program_.op().has_index() && line < lines; ++line) {
-      Reindex(states.From(line * tile.outputs), tile.outputs, line, lines);
+    if (program_.columns_per_output > 1) {
+      MergeColumns(program_, block.size, states, &scratch_.values);
     }
-    for (int64_t half = strips.outputs / 2; half >= tile.outputs; half /= 2) {
-      kernel_.Merge(states, states.From(half), half);
-    }
-
-    const int64_t done = strips.length * lines;
-    if (done == tile.length) return;
-    // The last lines are too narrow to be read in place.
-    const Tile rest{scratch_.values.data(), tile.stride, tile.outputs,
-                    tile.length - done, Layout::kColumns};
-    std::memcpy(scratch_.values.data(), tile.line(done),
-                rest.length * rest.stride);
-    const States rest_states = states.From(RoundUp(tile.outputs, kMaxLanes));
-    kernel_.Reduce(rest, rest_states);
-    Reindex(rest_states, tile.outputs, done, 1);
-    kernel_.Merge(states, rest_states, tile.outputs);
-  }
-
-  // Turns positions along a tile into positions along what it was cut from.
-  void Reindex(const States& states, int64_t outputs, int64_t first,
-               int64_t step) const {
-    if (!program_.op().has_index()) return;
-    auto* indices = states.field<int64_t>(1);
-    for (int64_t i = 0; i < outputs; ++i) {
-      if (indices[i] >= 0) indices[i] = first + indices[i] * step;
+    if (part.first > 0 && program_.op().has_index()) {
+      Reindex(states, tile.outputs, part.first, 1);
     }
   }
 
@@ -231,7 +199,7 @@ __attribute__((noinline)) void RunOneTile(const Program& program,
 void MergeStates(const Program& program, const States& into, const States& from,
                  int64_t outputs) {
   program.kernel->Merge(into, from, outputs);
-  if (!program.masked) return;
+  if (!program.counts_kept) return;
   // Unsigned, since a saved accumulator may claim any count.
   auto* counts = into.field<uint64_t>(program.kernel->fields);
   const auto* more = from.field<uint64_t>(program.kernel->fields);

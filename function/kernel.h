@@ -36,7 +36,14 @@ struct Tile {
   int64_t width() const {
     return layout == Layout::kColumns ? outputs : length;
   }
-  const std::byte* line(int64_t i) const { return data + i * stride; }
+  int64_t line_offset(int64_t i) const {
+    return line_offsets ? line_offsets[i] : i * stride;
+  }
+  const std::byte* line(int64_t i) const { return data + line_offset(i); }
+  int64_t plane_outputs() const { return plane_offsets ? plane_size : outputs; }
+  const std::byte* plane(int64_t i) const {
+    return plane_offsets ? data + plane_offsets[i] : data;
+  }
 
   const std::byte* data;
   int64_t stride;  // Bytes from line to line.
@@ -46,6 +53,14 @@ struct Tile {
   // If elements may be left out, the tile is packed, and this has one byte per
   // element: zero where the element was replaced by Kernel::neutral.
   const uint8_t* keep = nullptr;
+
+  // The rest lets a reduction's tile in the caller's memory span more axes.
+  // If set, this replaces `stride`, in rows or columns.
+  const int64_t* line_offsets = nullptr;
+  // If set, columns or records come in planes of `plane_size` outputs, each of
+  // them laid out as a whole tile would be.
+  const int64_t* plane_offsets = nullptr;
+  int64_t plane_size = 0;
 };
 
 // Where a map op puts a tile's results, in the tile's layout and type. Each
@@ -88,8 +103,8 @@ class Kernel {
   // Sets the states to the reduction of `tile`. For an op with an index, field
   // 1 is an int64 position along the tile, or -1. An output's bits may depend
   // on its own elements, the layout, the length and the caller's strides, and
-  // on nothing else. With `keep`, the field after the last holds each output's
-  // int64 count.
+  // on nothing else. With `keep` and `uses_counts`, the field after the last
+  // holds each output's int64 count.
   virtual void Reduce(const Tile& tile, const States& states) const = 0;
 
   // Takes `from` into `into`. They do not overlap.
@@ -142,6 +157,7 @@ class Kernel {
   int lanes = 1;
   // Shorter rows are faster transposed. At least `lanes`.
   int min_row_length = 1;
+  bool uses_counts = true;  // Of kept elements, in a masked tile.
   bool takes_records = false;
   bool needs_packing = false;  // Takes packed tiles only.
   bool rereads = false;        // Its passes over a tile gain from a small one.
@@ -153,6 +169,10 @@ class Kernel {
 
 // Each returns null if the back end lacks the op.
 const Kernel* FindEigenKernel(ReduceOp op, DType dtype);
+
+// For a reduced extent of one element, which many ops merely convert. Null if
+// `op` does more, and in any case not for masked tiles.
+const Kernel* FindCopyKernel(ReduceOp op, DType dtype);
 
 struct KernelRequest {
   ReduceOp op;

@@ -54,6 +54,18 @@ Status CheckOutput(const ResultSpecs& results, int index,
   return CheckDense(output, results.dtypes[index]);
 }
 
+const Kernel& FindKernel(const Program& program, KernelRequest request) {
+  if (program.descriptor->backend == Backend::kEigen) {
+    return *FindEigenKernel(request.op, request.dtype);
+  }
+  if (program.signature.extent == 1 && !program.is_batch) {
+    if (request.op == ReduceOp::kL2Norm) request.op = ReduceOp::kL1Norm;
+    const Kernel* copy = FindCopyKernel(request.op, request.dtype);
+    if (copy != nullptr && !program.masked) return *copy;
+  }
+  return *FindSimdKernel(request);
+}
+
 }  // namespace
 
 void ChooseKernel(Program* program) {
@@ -67,9 +79,10 @@ void ChooseKernel(Program* program) {
         request.op == ReduceOp::kSumSquare || request.op == ReduceOp::kProd;
     if (program->dequantizes_tiles) request.dtype = DType::kFloat64;
   }
-  const Kernel& kernel = descriptor.backend == Backend::kEigen
-                             ? *FindEigenKernel(request.op, request.dtype)
-                             : *FindSimdKernel(request);
+  const Kernel& kernel = FindKernel(*program, request);
+  program->counts_kept =
+      program->masked &&
+      (kernel.uses_counts || program->is_batch || descriptor.quantization);
   program->kernel = &kernel;
   program->tile_dtype = kernel.input;
 

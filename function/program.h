@@ -18,6 +18,8 @@ namespace axisfold::internal {
 // The most elements in a tile with a mask.
 inline constexpr int64_t kMaxMaskedElements = 4096;
 
+inline constexpr int64_t kMaxOffsets = 512;
+
 struct Program {
   Program() {}  // Not defaulted, so that `Program{}` does not clear the arrays.
 
@@ -44,6 +46,8 @@ struct Program {
   DType tile_dtype = DType::kFloat32;
   // Tiles come with `keep`: because of a mask, skip_nan or an empty extent.
   bool masked = false;
+  // And states come with the number of elements that were kept.
+  bool counts_kept = false;
   // The zero point is taken off while packing, not from the result.
   bool dequantizes_tiles = false;
   // Finish can write these results to the output as they are.
@@ -57,12 +61,19 @@ struct Program {
   bool is_one_tile = false;  // And there is only one.
   // This many short lines of a column tile are read as one. A power of two.
   int64_t lines_per_strip = 1;
+  // A short innermost axis that was taken out of the reduced space. Each output
+  // has this many adjacent columns, which are merged afterwards.
+  int64_t columns_per_output = 1;
+  // For Tile::line_offsets and plane_offsets, if a piece spans several runs.
+  int64_t num_line_offsets = 0;
+  int64_t num_plane_offsets = 0;
   // Runs of reduced pieces that are reduced apart, and then merged in order.
   // It depends on the shape alone, so that threads change no bit.
   int64_t splits = 1;
   int64_t state_pitch = 0;
-  int64_t state_bytes = 0;  // Of one block: one piece of the kept space.
-  int64_t cost = 0;         // In bytes read from cache.
+  int64_t state_bytes = 0;       // Of one block: one piece of the kept space.
+  int64_t cost = 0;              // In bytes read from cache.
+  int64_t offsets[kMaxOffsets];  // Of the lines, and then of the planes.
 };
 
 // The addresses of one run's operands, which have been checked.

@@ -27,24 +27,6 @@ bool IsByteInteger(DType dtype) {
   return dtype == DType::kInt8 || dtype == DType::kUInt8;
 }
 
-DType ApplyRule(ResultRule rule, DType input) {
-  const DTypeKind kind = KindOf(input);
-  if (rule == ResultRule::kTruth) return DType::kBool;
-  if (kind == DTypeKind::kFloat) return input;
-  switch (rule) {
-    case ResultRule::kTotal:
-      return kind == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
-    case ResultRule::kReal:
-      return DType::kFloat64;
-    case ResultRule::kMagnitude:
-      return kind == DTypeKind::kBool
-                 ? input
-                 : *FindDType(DTypeKind::kUnsigned, SizeOf(input));
-    default:
-      return input;
-  }
-}
-
 DType ValueType(const ReduceDescriptor& descriptor, DType input) {
   if (descriptor.out_dtype) return *descriptor.out_dtype;
   if (descriptor.out_quantization) return input;
@@ -123,6 +105,24 @@ Status CheckForm(const ReduceDescriptor& descriptor, const TensorSpec& x,
 }
 
 }  // namespace
+
+DType ApplyRule(ResultRule rule, DType input) {
+  const DTypeKind kind = KindOf(input);
+  if (rule == ResultRule::kTruth) return DType::kBool;
+  if (kind == DTypeKind::kFloat) return input;
+  switch (rule) {
+    case ResultRule::kTotal:
+      return kind == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
+    case ResultRule::kReal:
+      return DType::kFloat64;
+    case ResultRule::kMagnitude:
+      return kind == DTypeKind::kBool
+                 ? input
+                 : *FindDType(DTypeKind::kUnsigned, SizeOf(input));
+    default:
+      return input;
+  }
+}
 
 Status CheckParameters(const ReduceDescriptor& descriptor) {
   if (static_cast<int>(descriptor.op) >= kNumOps) {

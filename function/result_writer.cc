@@ -14,7 +14,7 @@ void ResultWriter::WriteFromTile(const Piece& block, const States& states,
                                  TileScratch* scratch) const {
   const Tile tile = TileReader(program_, addresses_, scratch)
                         .Read(block, program_.spaces.reduced.whole());
-  if (tile.keep)
+  if (program_.counts_kept)
     CountKept(tile, states.field<int64_t>(program_.kernel->fields));
   Finish(block, &tile, states, scratch);
 }
@@ -24,7 +24,7 @@ void ResultWriter::Finish(const Piece& block, const Tile* tile,
   const Kernel& kernel = *program_.kernel;
   Finishing finishing{
       block.size,
-      program_.masked ? states.field<int64_t>(kernel.fields) : nullptr,
+      program_.counts_kept ? states.field<int64_t>(kernel.fields) : nullptr,
       program_.signature.extent,
       program_.descriptor,
       {},

@@ -39,10 +39,11 @@ class AxisList {
 
   // Once reads cover whole cache lines, lets the output decide the order, so
   // that a transposed input does not scatter its results all over memory.
-  void FavourOutput() {
+  // `covered` is how many adjacent elements the other space provides.
+  void FavourOutput(int64_t covered) {
     int first = 0;
-    for (int64_t size = 1; first < size_ && size < 64; ++first) {
-      size *= axes_[first].extent;
+    for (; first < size_ && covered < kCoveringElements; ++first) {
+      covered *= axes_[first].extent;
     }
     for (int i = first + 1; i < size_; ++i) {
       for (int at = i; at > first && std::abs(axes_[at].stride.out) <
@@ -51,6 +52,13 @@ class AxisList {
         std::swap(axes_[at], axes_[at - 1]);
       }
     }
+  }
+
+  // The extent of the axis that is innermost in memory, if it is in this list.
+  int64_t CoverFor(const AxisList& other) const {
+    const bool innermost = size_ > 0 && other.size_ > 0 &&
+                           Spacing(axes_[0]) < Spacing(other.axes_[0]);
+    return innermost ? axes_[0].extent : 1;
   }
 
   void MergeInto(Space* space) const {
@@ -76,11 +84,30 @@ void Space::Append(const Run& run) {
   size_ *= run.extent;
 }
 
-void Space::Cut(int64_t limit) {
+void Space::DropInnermost() {
+  size_ /= runs_[0].extent;
+  std::copy(runs_ + 1, runs_ + rank_, runs_);
+  --rank_;
+}
+
+Space::Parts Space::EvenParts(int64_t extent, int64_t limit, int64_t unit) {
+  if (extent <= limit) return {extent, 1, extent};
+  // With room for the last part to take in a remainder.
+  const int64_t room =
+      std::max<int64_t>((limit - extent % unit) / unit, 1) * unit;
+  const int64_t step = RoundUp(CeilDiv(extent, CeilDiv(extent, room)), unit);
+  const int64_t count = std::max<int64_t>((extent - unit) / step, 0) + 1;
+  return {step, count, std::max(step, extent - (count - 1) * step)};
+}
+
+void Space::CutRuns(int64_t limit) {
+  const auto most = [&](int i) {
+    return i == narrowed_ ? widths_.longest : runs_[i].extent;
+  };
   cut_ = 0;
   inner_size_ = 1;
-  while (cut_ + 1 < rank_ && 2 * inner_size_ * runs_[cut_].extent <= limit) {
-    inner_size_ *= runs_[cut_++].extent;
+  while (cut_ + 1 < rank_ && 2 * inner_size_ * most(cut_) <= limit) {
+    inner_size_ *= most(cut_++);
   }
   const int64_t extent = runs_[cut_].extent;
   step_ = extent;
@@ -91,28 +118,34 @@ void Space::Cut(int64_t limit) {
     steps_ = CeilDiv(extent, step_);
   }
   max_piece_size_ = step_ * inner_size_;
-  num_pieces_ = steps_;
+  num_pieces_ = steps_ * widths_.count;
   for (int i = cut_ + 1; i < rank_; ++i) num_pieces_ *= runs_[i].extent;
 }
 
+void Space::Cut(int64_t limit) {
+  narrowed_ = -1;
+  widths_ = {};
+  CutRuns(limit);
+}
+
+void Space::CutNarrowed(int64_t limit, int run, int64_t width, int64_t unit) {
+  narrowed_ = run;
+  widths_ = EvenParts(runs_[run].extent, width, unit);
+  CutRuns(limit);
+}
+
 void Space::CutInnermost(int64_t limit, int64_t unit) {
-  const int64_t extent = runs_[0].extent;
+  const Parts parts = EvenParts(runs_[0].extent, limit, unit);
   cut_ = 0;
-  inner_size_ = steps_ = 1;
-  step_ = max_piece_size_ = extent;
-  if (extent > limit) {
-    // Even pieces, with room for the last one to take in a remainder.
-    const int64_t room =
-        std::max<int64_t>((limit - extent % unit) / unit, 1) * unit;
-    step_ = RoundUp(CeilDiv(extent, CeilDiv(extent, room)), unit);
-    steps_ = std::max<int64_t>((extent - unit) / step_, 0) + 1;
-    max_piece_size_ = std::max(step_, extent - (steps_ - 1) * step_);
-  }
-  num_pieces_ = steps_;
+  inner_size_ = 1;
+  step_ = parts.step;
+  num_pieces_ = steps_ = parts.count;
+  max_piece_size_ = parts.longest;
   for (int i = 1; i < rank_; ++i) num_pieces_ *= runs_[i].extent;
 }
 
 bool Space::PiecesAreDenseInOutput() const {
+  if (narrowed_ >= 0) return false;
   int64_t expected = 1;
   for (int i = 0; i <= cut_ && max_piece_size_ > 1; ++i) {
     if (runs_[i].stride.out != expected) return false;
@@ -152,7 +185,13 @@ void Simplify(const ReduceDescriptor& descriptor, const Signature& signature,
       reduced.AddSorted(axis, &spaces->origin);
     }
   }
-  kept.FavourOutput();
+  if (op.form == OpForm::kMap) {
+    const int64_t covered = kept.CoverFor(reduced);
+    kept.FavourOutput(reduced.CoverFor(kept));
+    reduced.FavourOutput(covered);
+  } else {
+    kept.FavourOutput(1);
+  }
   kept.MergeInto(&spaces->kept);
   reduced.MergeInto(&spaces->reduced);
 }

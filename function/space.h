@@ -30,12 +30,14 @@ struct Run {
   Offsets stride;
 };
 
-// Consecutive positions of a space that form a box.
+// Positions of a space that form a box. They are consecutive, unless the space
+// is narrowed.
 struct Piece {
   Offsets offset;
   int64_t first;   // The first position.
   int64_t size;    // How many positions.
   int64_t extent;  // How far it reaches along the run that is cut.
+  int64_t width;   // And along the one that is narrowed, if any.
 };
 
 class Space {
@@ -43,22 +45,34 @@ class Space {
   // Adds a run outside the others, as part of the last one if it continues it.
   void Append(const Run& run);
 
+  // Takes out the innermost of several runs.
+  void DropInnermost();
+
   // Cuts pieces of at most `limit` positions, from any number of runs.
   void Cut(int64_t limit);
   // Cuts pieces of at most `limit` from the innermost run alone. Each starts at
   // a multiple of `unit`, and has at least `unit` positions if the run has.
   void CutInnermost(int64_t limit, int64_t unit);
+  // Cuts `run` in that way, to at most `width`, so that pieces of at most
+  // `limit` positions have room for at least two steps of the next run.
+  void CutNarrowed(int64_t limit, int run, int64_t width, int64_t unit);
 
   Piece piece(int64_t index) const;
   // The only piece, if there is just one.
-  Piece whole() const { return {{}, 0, size_, step_}; }
+  Piece whole() const { return {{}, 0, size_, step_, 0}; }
   int64_t num_pieces() const { return num_pieces_; }
   int64_t max_piece_size() const { return max_piece_size_; }
   // A piece spans runs 0 to cut() - 1, and a part of run cut().
   int cut() const { return cut_; }
-  // Calls `visit(offset)` for each of a piece's positions, in order.
+  int64_t extent(const Piece& piece, int run) const {
+    if (run == cut_) return piece.extent;
+    return run == narrowed_ ? piece.width : runs_[run].extent;
+  }
+  // Calls `visit(offset)` for each of a piece's positions, in order. Runs
+  // inside `first_run` stay at their start.
   template <typename Visit>
-  void ForEachPosition(const Piece& piece, const Visit& visit) const;
+  void ForEachPosition(const Piece& piece, const Visit& visit,
+                       int first_run = 0) const;
   // Whether each piece's results are adjacent, and in order.
   bool PiecesAreDenseInOutput() const;
 
@@ -70,7 +84,18 @@ class Space {
   Space() { runs_[0] = {1, {}}; }
 
  private:
+  // A run, cut into `count` parts. The last is the only one of another extent.
+  struct Parts {
+    int64_t step = 1;
+    int64_t count = 1;
+    int64_t longest = 1;
+  };
+  static Parts EvenParts(int64_t extent, int64_t limit, int64_t unit);
+  void CutRuns(int64_t limit);
+
   int rank_ = 1;
+  int narrowed_ = -1;
+  Parts widths_;
   int cut_ = 0;
   int64_t size_ = 1;
   int64_t inner_size_ = 1;  // Positions per step along the cut run.
@@ -80,6 +105,9 @@ class Space {
   int64_t max_piece_size_ = 1;
   Run runs_[kMaxRank];
 };
+
+// This many adjacent elements are read at about full speed, in any type.
+inline constexpr int64_t kCoveringElements = 64;
 
 struct Spaces {
   Space kept;
@@ -102,14 +130,16 @@ inline uint64_t Spacing(const Run& run) {
 }
 
 template <typename Visit>
-void Space::ForEachPosition(const Piece& piece, const Visit& visit) const {
+void Space::ForEachPosition(const Piece& piece, const Visit& visit,
+                            int first_run) const {
   int64_t done[kMaxRank] = {};
   Offsets offset = piece.offset;
-  for (int64_t left = piece.size; left > 0; --left) {
+  for (;;) {
     visit(offset);
-    int i = 0;
-    for (; i < cut_ && ++done[i] == runs_[i].extent; ++i) {
-      offset.Add(runs_[i].stride, 1 - runs_[i].extent);
+    int i = first_run;
+    for (; ++done[i] == extent(piece, i); ++i) {
+      if (i == cut_) return;
+      offset.Add(runs_[i].stride, 1 - done[i]);
       done[i] = 0;
     }
     offset.Add(runs_[i].stride, 1);
@@ -118,6 +148,16 @@ void Space::ForEachPosition(const Piece& piece, const Visit& visit) const {
 
 inline Piece Space::piece(int64_t index) const {
   Piece piece{};
+  int64_t inner_size = inner_size_;
+  if (narrowed_ >= 0) {
+    const int64_t part = index % widths_.count;
+    const int64_t start = part * widths_.step;
+    index /= widths_.count;
+    piece.offset.Add(runs_[narrowed_].stride, start);
+    piece.width = part + 1 == widths_.count ? runs_[narrowed_].extent - start
+                                            : widths_.step;
+    inner_size = inner_size / widths_.longest * piece.width;
+  }
   int64_t outer = 0;
   if (index >= steps_) {
     outer = index / steps_;
@@ -126,9 +166,9 @@ inline Piece Space::piece(int64_t index) const {
   const Run& run = runs_[cut_];
   const int64_t start = index * step_;
   piece.offset.Add(run.stride, start);
-  piece.first = (outer * run.extent + start) * inner_size_;
+  piece.first = (outer * run.extent + start) * inner_size;
   piece.extent = index + 1 == steps_ ? run.extent - start : step_;
-  piece.size = piece.extent * inner_size_;
+  piece.size = piece.extent * inner_size;
   for (int i = cut_ + 1; outer > 0; ++i) {
     piece.offset.Add(runs_[i].stride, outer % runs_[i].extent);
     outer /= runs_[i].extent;

@@ -43,8 +43,16 @@ class TileReader {
     const Spaces& spaces = program_.spaces;
     const Space& across =
         program_.layout == Layout::kColumns ? spaces.reduced : spaces.kept;
-    return {addresses_.x + spaces.origin.x + block.offset.x + part.offset.x,
-            across.run(0).stride.x, block.size, part.size, program_.layout};
+    Tile tile{addresses_.x + spaces.origin.x + block.offset.x + part.offset.x,
+              across.run(0).stride.x, block.size * program_.columns_per_output,
+              part.size, program_.layout};
+    if (program_.num_line_offsets > 0) tile.line_offsets = program_.offsets;
+    if (program_.num_plane_offsets > 0) {
+      tile.plane_offsets = program_.offsets + program_.num_line_offsets;
+      tile.plane_size =
+          spaces.kept.extent(block, 0) * program_.columns_per_output;
+    }
+    return tile;
   }
 
  private:

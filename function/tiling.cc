@@ -1,6 +1,7 @@
 #include "function/tiling.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "function/simd/rank.h"
 
@@ -9,10 +10,18 @@ namespace {
 
 // Below this, the calls around a tile cost more than packing it with others.
 constexpr int64_t kMinDirectTileBytes = 1024;
+// Below this, they cost more than a table of offsets that joins it to others.
+constexpr int64_t kSmallTileBytes = 16 << 10;
 // Large enough to hide those calls, small enough to share between threads.
-constexpr int64_t kDirectTileBytes = 64 << 10;
+constexpr int64_t kDirectTileBytes = 128 << 10;
 // A large input gets larger tiles, whose streams last longer.
 constexpr int64_t kMaxDirectTileBytes = 1 << 20;
+// A kernel that reads a tile twice should find it in L2.
+constexpr int64_t kRereadTileBytes = 64 << 10;
+// Rows up to this long may become columns, if each output has many of them.
+constexpr int64_t kMaxRowAsColumnsBytes = 256;
+// Results are worth transposing while each takes at most this much input.
+constexpr int64_t kMaxBytesPerTransposedResult = 128;
 // Column tiles read this much from each line, which keeps the prefetchers busy,
 // and join lines that are far shorter.
 constexpr int64_t kLineBytes = 16 << 10;
@@ -46,30 +55,32 @@ class Tiler {
         kept_(program->spaces.kept),
         reduced_(program->spaces.reduced),
         size_(SizeOf(kernel_.input)),
+        bytes_(Elements(program->spaces) * size_),
         maps_(program->op().form == OpForm::kMap) {}
 
   void Plan() {
     const bool readable = !program_.masked && !kernel_.needs_packing &&
                           kernel_.input == program_.x->dtype &&
                           (!maps_ || program_.finishes_in_place);
-    if (!readable || !(TryRecords() || TryDirectRows() || TryDirectColumns())) {
+    if (!readable ||
+        !(TryRowsAsColumns() || TryRecords() || TryRows() || TryColumns())) {
       PlanPacked();
     }
     program_.finishes_in_place &= kept_.PiecesAreDenseInOutput() || maps_;
-    SizeStates(StatesFor(kept_.max_piece_size(), program_.lines_per_strip),
+    SizeStates(StatesFor(kept_.max_piece_size() * program_.columns_per_output,
+                         program_.lines_per_strip),
                &program_);
 
-    program_.tiles_span_extent = reduced_.num_pieces() == 1 &&
-                                 program_.lines_per_strip == 1 &&
-                                 !program_.is_batch;
+    program_.tiles_span_extent =
+        reduced_.num_pieces() == 1 && program_.lines_per_strip == 1 &&
+        program_.columns_per_output == 1 && !program_.is_batch;
     program_.is_one_tile =
         program_.tiles_span_extent && kept_.num_pieces() == 1 && !maps_;
-    program_.cost =
-        Elements(program_.spaces) * size_ *
-        (kernel_.cost + (program_.packed ? 1 : 0) + (program_.masked ? 2 : 0));
+    program_.cost = bytes_ * (kernel_.cost + (program_.packed ? 1 : 0) +
+                              (program_.masked ? 2 : 0));
     if (reduced_.num_pieces() > 1 && kept_.num_pieces() < kWantedTasks) {
       const int64_t tasks =
-          std::min(kWantedTasks, program_.cost / kDirectTileBytes);
+          std::min(kWantedTasks, program_.cost / kRereadTileBytes);
       program_.splits = std::clamp<int64_t>(tasks / kept_.num_pieces(), 1,
                                             reduced_.num_pieces());
     }
@@ -78,9 +89,10 @@ class Tiler {
  private:
   // As many as the states, and the results on their way out, have room for.
   int64_t MaxOutputs() const {
-    if (kept_.size() <= kMaxLanes) return 2 * kMaxLanes;
+    if (kept_.size() * program_.columns_per_output <= kMaxLanes)
+      return 2 * kMaxLanes;
     int64_t bytes = kernel_.fields * kernel_.field_size;
-    if (program_.masked) bytes += sizeof(int64_t);
+    if (program_.counts_kept) bytes += sizeof(int64_t);
     if (!program_.finishes_in_place || program_.is_batch || kept_.rank() > 1 ||
         kept_.run(0).stride.out != 1) {
       bytes = std::max<int64_t>(bytes, program_.op().num_results() * 8);
@@ -89,20 +101,79 @@ class Tiler {
   }
 
   int64_t DirectTileBytes() const {
-    const int64_t most =
-        kernel_.rereads ? kDirectTileBytes : kMaxDirectTileBytes;
-    return std::clamp(Elements(program_.spaces) * size_ / 32, kDirectTileBytes,
-                      most);
+    if (kernel_.rereads) return kRereadTileBytes;
+    return std::clamp(bytes_ / 16, kDirectTileBytes, kMaxDirectTileBytes);
   }
 
   bool IsLine(const Run& run) const {
     return run.stride.x == size_ && (!maps_ || run.stride.out == 1);
   }
 
-  bool TilesWouldBeTooSmall() const {
+  // Whether a tile of each space's innermost run alone is under `bytes`, and
+  // not the only one.
+  bool PlainTilesAreUnder(int64_t bytes) const {
     return kept_.rank() + reduced_.rank() > 2 &&
-           kept_.run(0).extent * reduced_.run(0).extent * size_ <
-               kMinDirectTileBytes;
+           kept_.run(0).extent * reduced_.run(0).extent * size_ < bytes;
+  }
+
+  // Notes where the positions of a piece's runs from `first_run` on lie, and
+  // returns how many they are: none, if the piece is within one run.
+  int64_t ListOffsets(const Space& space, int first_run) {
+    if (space.cut() == 0) return 0;
+    int64_t* const first = program_.offsets + program_.num_line_offsets;
+    int64_t* next = first;
+    space.ForEachPosition(
+        space.piece(0), [&](const Offsets& offset) { *next++ = offset.x; },
+        first_run);
+    return next - first;
+  }
+
+  // If the output's innermost axes lie beyond a long run of the kept space,
+  // cuts blocks that reach along both, so that results are written by lines.
+  bool TryCutForTransposing(int64_t limit, int64_t unit) {
+    if (reduced_.size() * size_ > kMaxBytesPerTransposedResult && !maps_)
+      return false;
+    int run = 0;
+    int64_t inner = 1;
+    while (run + 1 < kept_.rank() &&
+           inner * kept_.run(run).extent < kCoveringElements) {
+      inner *= kept_.run(run++).extent;
+    }
+    if (run + 1 == kept_.rank() || (run > 0 && !program_.packed) ||
+        std::abs(kept_.run(run + 1).stride.out) >
+            std::abs(kept_.run(run).stride.out)) {
+      return false;
+    }
+    const int64_t extent = kept_.run(run).extent;
+    const int64_t across =
+        std::min<int64_t>(kept_.size() / (inner * extent), 16);
+    const int64_t width = std::max(limit / across, kCoveringElements) / inner;
+    if (width >= extent || width < 2 * unit || 2 * width * inner > limit)
+      return false;
+    kept_.CutNarrowed(limit, run, width, unit);
+    return true;
+  }
+
+  // For columns and records. Narrow lines get several planes to a tile.
+  void CutPlanes(int64_t limit, int64_t wanted) {
+    const int64_t width = kept_.run(0).extent;
+    const int64_t most = std::min({limit, wanted, width * (kMaxOffsets / 2)});
+    if (program_.columns_per_output > 1 ||
+        !TryCutForTransposing(
+            std::min(limit, kCoveringElements * kMaxOffsets / 4),
+            kernel_.lanes)) {
+      if (2 * width <= most && kept_.rank() > 1) {
+        kept_.Cut(most);
+      } else {
+        CutLine(limit);
+      }
+    }
+  }
+
+  void CutLine(int64_t limit) {
+    const int64_t columns = program_.columns_per_output;
+    kept_.CutInnermost(
+        limit, columns > 1 ? CeilDiv(kernel_.lanes, columns) : kMaxLanes);
   }
 
   bool TryRecords() {
@@ -110,24 +181,27 @@ class Tiler {
     const Run& next = kept_.run(0);
     if (!kernel_.takes_records || maps_ || !IsLine(record) ||
         record.extent > 4 || next.stride.x != record.extent * size_ ||
-        next.extent < kernel_.lanes || TilesWouldBeTooSmall()) {
+        next.extent < kernel_.lanes) {
       return false;
     }
     program_.layout = Layout::kRecords;
     reduced_.CutInnermost(record.extent, 1);
-    kept_.CutInnermost(MaxOutputs(), kMaxLanes);
+    CutPlanes(MaxOutputs(), MaxOutputs());
+    program_.num_plane_offsets = ListOffsets(kept_, 1);
     return true;
   }
 
-  bool TryDirectRows() {
+  bool TryRows() {
     const Run& row = reduced_.run(0);
     // A few short rows do not repay transposing.
     const int shortest = kept_.size() < 2 * kernel_.lanes
                              ? kernel_.lanes
                              : kernel_.min_row_length;
-    if (!IsLine(row) || row.extent < shortest || TilesWouldBeTooSmall()) {
-      return false;
-    }
+    if (!IsLine(row) || row.extent < shortest) return false;
+    const bool joins =
+        !maps_ && reduced_.rank() == 1 && PlainTilesAreUnder(kSmallTileBytes);
+    if (!joins && PlainTilesAreUnder(kMinDirectTileBytes)) return false;
+
     // Whole rows let a map op finish while it still has them in cache.
     const int64_t longest =
         maps_ && row.extent <= kernel_.max_row_length
@@ -140,49 +214,98 @@ class Tiler {
     if (std::min(rows, kept_.size()) * row_bytes > tile_bytes) {
       rows = std::clamp<int64_t>(tile_bytes / row_bytes, 1, rows);
     }
-    kept_.CutInnermost(rows, rows >= 32 ? 8 : 1);
+    if (joins) {
+      kept_.Cut(std::min(rows, kMaxOffsets));
+      program_.num_line_offsets = ListOffsets(kept_, 0);
+    } else {
+      kept_.CutInnermost(rows, rows >= 32 ? 8 : rows >= 8 ? 4 : 1);
+    }
     return true;
   }
 
-  bool TryDirectColumns() {
-    const Run& line = kept_.run(0);
-    const Run& down = reduced_.run(0);
-    if (!IsLine(line) || TilesWouldBeTooSmall()) return false;
-    const int64_t lines = LinesPerStrip(line.extent * size_, down);
-    if (line.extent * lines < kernel_.lanes) return false;
+  // Short rows that each output has many of are better read down the outer
+  // reduced axes first, which leaves one row's worth of states to merge.
+  bool TryRowsAsColumns() {
+    const Run& row = reduced_.run(0);
+    const Run& next = kept_.run(0);
+    if (reduced_.rank() == 1 || maps_ || program_.op().has_index() ||
+        !IsLine(row) || row.extent * size_ > kMaxRowAsColumnsBytes ||
+        reduced_.size() < std::max<int64_t>(2 * row.extent, 8) * row.extent ||
+        (next.extent > 1 && next.stride.x != row.extent * size_) ||
+        next.extent * row.extent < kernel_.lanes) {
+      return false;
+    }
+    program_.columns_per_output = row.extent;
+    reduced_.DropInnermost();
+    PlanColumns(LinesPerStrip());
+    return true;
+  }
 
+  bool TryColumns() {
+    const Run& line = kept_.run(0);
+    if (!IsLine(line)) return false;
+    const int64_t lines = LinesPerStrip();
+    // Planes of just a few vectors are faster packed.
+    const bool joins = !maps_ && lines == 1 &&
+                       line.extent * reduced_.size() >= 6 * kernel_.lanes;
+    if (line.extent * lines < kernel_.lanes ||
+        (!joins && PlainTilesAreUnder(kMinDirectTileBytes))) {
+      return false;
+    }
+    PlanColumns(lines);
+    return true;
+  }
+
+  void PlanColumns(int64_t lines_per_strip) {
     program_.layout = Layout::kColumns;
-    program_.lines_per_strip = lines;
+    program_.lines_per_strip = lines_per_strip;
+    const int64_t columns = program_.columns_per_output;
+    const int64_t down = reduced_.run(0).extent;
+    const bool may_join = !maps_ && lines_per_strip == 1;
+
     int64_t line_bytes = kernel_.rereads ? kLineBytes / 4 : kLineBytes;
-    // Shorter tiles, if that is what it takes to have some for each thread.
-    const bool few_tiles =
-        Elements(program_.spaces) * size_ < 16 * kDirectLines * kLineBytes;
-    int64_t length = kDirectLines / (kernel_.rereads ? 4 : few_tiles ? 2 : 1);
-    if (maps_ && down.extent <= kernel_.max_column_length) {
-      length = down.extent;
-      line_bytes = std::clamp(kDirectTileBytes / 2 / length,
+    if (maps_ && down <= kernel_.max_column_length) {
+      // Whole columns, as for rows.
+      line_bytes = std::clamp(kRereadTileBytes / 2 / down,
                               2 * kMaxLanes * size_, line_bytes);
     }
-    kept_.CutInnermost(std::min(MaxOutputs(), Shift(line_bytes, size_)),
-                       kMaxLanes);
-    length = std::min(length, kernel_.max_column_length);
-    if (down.extent > length) {
-      const int64_t strip_bytes = kept_.max_piece_size() * lines * size_;
-      length = std::clamp(DirectTileBytes() / strip_bytes, length,
-                          kernel_.max_column_length);
+    const int64_t outputs = std::max<int64_t>(
+        std::min(MaxOutputs(), Shift(line_bytes, size_)) / columns, 1);
+    if (may_join) {
+      CutPlanes(outputs,
+                DirectTileBytes() / (reduced_.size() * columns * size_));
+    } else {
+      CutLine(outputs);
     }
-    reduced_.CutInnermost(length * lines, lines > 1 ? lines : 8);
-    return true;
+
+    const int64_t strip_bytes =
+        kept_.max_piece_size() * columns * lines_per_strip * size_;
+    const int64_t least = maps_ && down <= kernel_.max_column_length ? down
+                          : kernel_.rereads ? kDirectLines / 4
+                                            : kDirectLines;
+    const int64_t length =
+        std::min(std::max(DirectTileBytes() / strip_bytes, least),
+                 kernel_.max_column_length);
+    if (may_join && reduced_.rank() > 1 &&
+        2 * down <= std::min(length, kMaxOffsets / 2)) {
+      reduced_.Cut(std::min(length, kMaxOffsets / 2));
+      program_.num_line_offsets = ListOffsets(reduced_, 0);
+    } else {
+      reduced_.CutInnermost(length * lines_per_strip,
+                            lines_per_strip > 1 ? lines_per_strip : 8);
+    }
+    program_.num_plane_offsets = ListOffsets(kept_, 1);
   }
 
   // Narrow lines that follow each other in memory are read several at a time,
   // if there are enough of them to pay for merging the strip afterwards.
-  int64_t LinesPerStrip(int64_t line_bytes, const Run& down) const {
-    if (maps_ || down.stride.x != line_bytes) return 1;
-    const int64_t width = kept_.run(0).extent;
+  int64_t LinesPerStrip() const {
+    const Run& down = reduced_.run(0);
+    const int64_t width = kept_.run(0).extent * program_.columns_per_output;
+    if (maps_ || down.stride.x != width * size_) return 1;
     const int64_t state_bytes = kernel_.fields * kernel_.field_size;
     int64_t lines = 1;
-    while (lines * line_bytes < kMinStripBytes &&
+    while (lines * width * size_ < kMinStripBytes &&
            StatesFor(width, 2 * lines) * state_bytes <= kTileBytes &&
            down.extent >= lines * (lines * width < kernel_.lanes ? 16 : 64)) {
       lines *= 2;
@@ -253,13 +376,20 @@ class Tiler {
       length =
           std::min({length, std::max(NearbyLength(capacity), least), capacity});
     }
+    if (maps_ && rows &&
+        std::abs(kept_.run(0).stride.out) <
+            std::abs(reduced_.run(0).stride.out)) {
+      // Transposing the results takes several rows, even if that cuts them.
+      length =
+          std::min(length, capacity / std::min(kept_.size(), kPackedLines));
+    }
     reduced_.Cut(length);
     // A map op's lines are padded to whole vectors.
     const int64_t per_output =
         std::max(reduced_.max_piece_size(), rows && maps_ ? lanes : 1);
     int64_t outputs = MaxOutputs();
     if (outputs * per_output > capacity) outputs = capacity / per_output;
-    kept_.Cut(outputs);
+    if (!TryCutForTransposing(outputs, 1)) kept_.Cut(outputs);
     if (reduced_.num_pieces() > 1) {
       reduced_.Cut(std::min(longest, capacity / kept_.max_piece_size()));
     }
@@ -270,6 +400,7 @@ class Tiler {
   Space& kept_;
   Space& reduced_;
   const int64_t size_;
+  const int64_t bytes_;
   const bool maps_;
 };
 
@@ -280,7 +411,7 @@ void SizeStates(int64_t outputs, Program* program) {
   // The extra line keeps fields from sharing cache sets.
   program->state_pitch = padded * program->kernel->field_size + 64;
   program->state_bytes = program->state_pitch * program->kernel->fields +
-                         (program->masked ? padded * 8 : 0);
+                         (program->counts_kept ? padded * 8 : 0);
 }
 
 void PlanKernelTiles(Program* program) { Tiler(program).Plan(); }

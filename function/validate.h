@@ -22,6 +22,9 @@ Status Validate(const ReduceDescriptor& descriptor, const TensorSpec& x,
                 const TensorSpec* where, Signature* signature,
                 bool may_be_empty = false);
 
+// The type of a result that is not an index, unless the caller names one.
+DType ApplyRule(ResultRule rule, DType input);
+
 }  // namespace axisfold::internal
 
 #endif  // AXISFOLD_FUNCTION_VALIDATE_H_

@@ -32,6 +32,7 @@ class ArgKernel : public Kernel {
     lanes = kLanes<Key>;
     min_row_length = lanes + lanes / 2;
     takes_records = kFoldsRecords;
+    uses_counts = with_value && IsFloat(dtype);
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
@@ -114,16 +115,26 @@ class ArgKernel : public Kernel {
   }
 
   static void FindFirstNans(const Tile tile, Bits* firsts) {
-    if (tile.layout == Layout::kColumns) {
-      FindFirstLines(tile.length, tile.outputs, firsts,
-                     [tile](int64_t line, int64_t i) HWY_ATTR {
-                       return std::isnan(ReadElement<Key>(tile.line(line), i));
-                     });
-    } else {
-      FindFirstLines(tile.length, tile.outputs, firsts,
-                     [tile](int64_t field, int64_t i) HWY_ATTR {
-                       return std::isnan(ReadElement<Key>(tile.line(i), field));
-                     });
+    const int64_t width = tile.plane_outputs();
+    for (int64_t p = 0; p * width < tile.outputs; ++p) {
+      const std::byte* plane = tile.plane(p);
+      if (tile.layout == Layout::kColumns) {
+        FindFirstLines(
+            tile.length, width, firsts + p * width, [=](int64_t line) HWY_ATTR {
+              return [from = plane + tile.line_offset(line)](int64_t i)
+                         HWY_ATTR {
+                           return std::isnan(ReadElement<Key>(from, i));
+                         };
+            });
+      } else {
+        FindFirstLines(tile.length, width, firsts + p * width,
+                       [=](int64_t field) HWY_ATTR {
+                         return [=](int64_t i) HWY_ATTR {
+                           return std::isnan(ReadElement<Key>(
+                               plane, i * tile.length + field));
+                         };
+                       });
+      }
     }
   }
 
@@ -140,24 +151,21 @@ class ArgKernel : public Kernel {
     const FirstMatch<Order> match{{best, keys, {}}};
     const Span<Extreme<Order>> best_span(tile.length);
     const Span<FirstMatch<Order>> match_span(tile.length);
-    const Tag<Bits> d;
-    Bits numbers[MaxOutputsFor(16)];
-    if (kLanes<Key> == 1 || tile.outputs < kLanes<Key>) {
+    Key numbers[MaxOutputsFor(16)];
+    if (Batch<Key>::Suits(tile)) {
+      Batch<Key> batch(tile);
+      do {
+        batch.Store(batch.Fold(best, best_span, tile), {keys});
+        batch.Store(batch.Fold(match, match_span, tile), {numbers});
+      } while (batch.Advance());
+    } else {
       for (int64_t row = 0; row < tile.outputs; ++row) {
         keys[row] = hn::GetLane(FoldOneRow(best, best_span, tile, row));
-        numbers[row] = hn::GetLane(
-            hn::BitCast(d, FoldOneRow(match, match_span, tile, row)));
+        numbers[row] = hn::GetLane(FoldOneRow(match, match_span, tile, row));
       }
-    } else {
-      ForEachBatch<kLanes<Key>>(tile, [&](int64_t first) HWY_ATTR {
-        hn::StoreU(FoldBatch(best, best_span, tile, first), best.d,
-                   keys + first);
-        hn::StoreU(hn::BitCast(d, FoldBatch(match, match_span, tile, first)), d,
-                   numbers + first);
-      });
     }
     Generate<int64_t>(positions, tile.outputs, [&](int64_t i) HWY_ATTR {
-      return kLongestShortRow - numbers[i];
+      return kLongestShortRow - ReadElement<Bits>(numbers, i);
     });
     if (!HasNan(keys, tile.outputs)) return;
     for (int64_t i = 0; i < tile.outputs; ++i) {

@@ -1,5 +1,7 @@
 #include "function/simd/convert.h"
 
+#include <cstring>
+
 #include "axisfold/cast.h"
 #include "function/simd/target.h"
 
@@ -17,14 +19,13 @@ namespace {
 // are built once, for the baseline.
 template <typename From, typename To>
 constexpr bool IsCommon() {
-  if (std::is_same_v<From, To>) return false;
-  if (std::is_same_v<To, double>) return true;
+  if (std::is_same_v<From, To> || std::is_same_v<To, double>) return true;
   if (std::is_same_v<To, float>) return kIsFloat<From> || sizeof(From) == 2;
   if (kIsHalf<To>) return std::is_floating_point_v<From>;
+  if (std::is_same_v<To, bool>) return true;
   if (kIsFloat<From>) return false;
   if (std::is_same_v<From, int64_t> && std::is_same_v<To, int32_t>) return true;
   if (std::is_same_v<To, uint8_t>) return std::is_same_v<From, int64_t>;
-  if (std::is_same_v<To, bool>) return sizeof(From) >= 4;
   return sizeof(To) == 8 && sizeof(From) < 8 &&
          (std::is_signed_v<To> || std::is_unsigned_v<From>);
 }
@@ -60,7 +61,9 @@ template <typename From, typename To>
 void Convert(const void* from, void* to, int64_t count) {
   const auto* source = static_cast<const std::byte*>(from);
   auto* target = static_cast<std::byte*>(to);
-  if constexpr (std::is_same_v<From, double> && kIsHalf<To>) {
+  if constexpr (std::is_same_v<From, To> && !std::is_same_v<To, bool>) {
+    std::memcpy(to, from, count * sizeof(To));
+  } else if constexpr (std::is_same_v<From, double> && kIsHalf<To>) {
     constexpr int64_t kBatch = 256;
     for (int64_t start = 0; start < count; start += kBatch) {
       const int64_t size = std::min(kBatch, count - start);

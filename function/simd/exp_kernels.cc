@@ -117,6 +117,7 @@ class ExpKernel : public Kernel {
     max_column_length = 1024;
     lanes = kLanes<T>;
     min_row_length = 4 * lanes;
+    uses_counts = false;
     rereads = true;
     cost = form == OpForm::kReduce ? 4 : 6;
   }

@@ -26,6 +26,7 @@ class ExtremeKernel : public Kernel {
     field_size = sizeof(Key);
     lanes = min_row_length = kLanes<Key>;
     takes_records = kFoldsRecords;
+    uses_counts = IsFloat(dtype);
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
@@ -140,6 +141,7 @@ class TruthKernel : public ExtremeKernel<Order> {
   constexpr TruthKernel(DType dtype, bool any)
       : ExtremeKernel<Order>(dtype, any), any_(any) {
     this->results[0] = DType::kBool;
+    this->uses_counts = false;
   }
 
   // Long rows are read in growing steps, and only until the answer is known.

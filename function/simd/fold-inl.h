@@ -30,6 +30,13 @@ HWY_INLINE bool IsShallow(const Tile& tile) {
   return !kWidens<R> || NumSweeps(tile) <= kNarrowSweeps<R>;
 }
 
+// Whether FoldShallow needs no padding after the results.
+template <typename R>
+HWY_INLINE bool FitsExactly(const Tile& tile) {
+  return tile.layout != Layout::kColumns ||
+         tile.plane_outputs() % R::kStep == 0;
+}
+
 // Leaves the results in the reducer's own lanes.
 template <typename R>
 HWY_INLINE void FoldShallow(const R& reducer, const Tile& tile,

@@ -50,56 +50,66 @@ inline int64_t NumSweeps(const Tile& tile) {
   return (tile.length + kLinesAtOnce - 1) / kLinesAtOnce;
 }
 
-// Each of sweeps `begin` to `end` goes across a few lines, into a strip of
-// partials that stays in cache. Walking down a narrow strip instead would
-// starve the prefetchers.
+// Goes across kLines lines of a plane, `apart` lines from each other, into a
+// strip of partials that stays in cache. Walking down a narrow strip instead
+// would starve the prefetchers. The last vector ends where the line does, but
+// has a whole slot of its own in the strip.
+template <int kLines, typename R>
+HWY_INLINE void Sweep(R& reducer, const Tile& tile, const std::byte* plane,
+                      int64_t first_output, int64_t line, int64_t apart,
+                      bool fresh, Partials<typename R::Lane> partials) {
+  const int64_t width = tile.plane_outputs();
+  const int64_t last = std::max<int64_t>(width - R::kStep, 0);
+  const std::byte* lines[kLines];
+  Unroll<kLines>([&](int i) HWY_ATTR {
+    lines[i] = plane + tile.line_offset(line + i * apart);
+  });
+  for (int64_t slot = 0; slot < width; slot += R::kStep) {
+    const int64_t column = std::min(slot, last);
+    reducer.StartColumns(first_output + column);
+    AccOf<R> acc = FoldVectors<kLines>(
+        reducer,
+        [&](int64_t i)
+            HWY_ATTR { return reducer.Load(lines[i] + column * R::kSize); },
+        line);
+    if (!fresh)
+      acc =
+          reducer.Merge(LoadAcc<AccOf<R>>(partials, first_output + slot), acc);
+    StoreAcc(acc, partials, first_output + slot);
+  }
+}
+
+// Folds sweeps `begin` to `end`. The lines left over count as the last one.
 template <typename R>
 HWY_NOINLINE void FoldSweeps(R reducer, const Tile& given, int64_t begin,
                              int64_t end, Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
-  // The last vector ends where the line does, and has its own slot for now.
-  const int64_t last = std::max<int64_t>(tile.outputs - R::kStep, 0);
-  const auto sweep = [&](bool fresh, int64_t line, const auto& fold) HWY_ATTR {
-    const std::byte* from = tile.line(line);
-    for (int64_t slot = 0; slot < tile.outputs; slot += R::kStep) {
-      const int64_t column = std::min(slot, last);
-      reducer.StartColumns(column);
-      const AccOf<R> acc = fold(from + column * R::kSize);
-      StoreAcc(
-          fresh ? acc : reducer.Merge(LoadAcc<AccOf<R>>(partials, slot), acc),
-          partials, slot);
-    }
-  };
   // Unless positions matter, a sweep takes narrow lines from distant parts of
   // the tile, which makes several long streams of them.
   const bool spreads =
       !R::kTracksPosition && std::abs(tile.stride) < kDistantBytes;
   const int64_t full = tile.length / kLinesAtOnce;
-  const int64_t apart = spreads ? full * tile.stride : tile.stride;
-  for (int64_t i = begin; i < std::min(end, full); ++i) {
-    const int64_t line = spreads ? i : i * kLinesAtOnce;
-    sweep(i == begin, line, [&](const std::byte* from) HWY_ATTR {
-      return FoldVectors<kLinesAtOnce>(
-          reducer,
-          [&](int64_t j) HWY_ATTR { return reducer.Load(from + j * apart); },
-          line);
-    });
-  }
-  if (end > full) {
-    const int64_t line = full * kLinesAtOnce;
-    const int64_t rest = tile.length - line;
-    sweep(begin == full, line, [&](const std::byte* from) HWY_ATTR {
-      auto acc = reducer.Lift(reducer.Load(from), line);
-      for (int64_t i = 1; i < rest; ++i) {
-        acc =
-            Step(reducer, acc, reducer.Load(from + i * tile.stride), line + i);
-      }
-      return acc;
-    });
-  }
-  const int64_t last_slot = (tile.outputs - 1) / R::kStep * R::kStep;
-  if (last_slot != last) {
-    StoreAcc(LoadAcc<AccOf<R>>(partials, last_slot), partials, last);
+  const int64_t rest = end > full ? tile.length % kLinesAtOnce : 0;
+  const int64_t width = tile.plane_outputs();
+  for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
+    const std::byte* plane = tile.plane(p);
+    for (int64_t i = begin; i < std::min(end, full); ++i) {
+      Sweep<kLinesAtOnce>(reducer, tile, plane, first,
+                          spreads ? i : i * kLinesAtOnce, spreads ? full : 1,
+                          i == begin, partials);
+    }
+    const auto sweep_rest = [&](auto count, int64_t done) HWY_ATTR {
+      Sweep<count()>(reducer, tile, plane, first, full * kLinesAtOnce + done, 1,
+                     begin == full && done == 0, partials);
+    };
+    if (rest >= 4) sweep_rest(std::integral_constant<int, 4>(), 0);
+    if (rest % 4 == 3) sweep_rest(std::integral_constant<int, 3>(), rest - 3);
+    if (rest % 4 == 2) sweep_rest(std::integral_constant<int, 2>(), rest - 2);
+    if (rest % 4 == 1) sweep_rest(std::integral_constant<int, 1>(), rest - 1);
+    if (const int64_t over = width % R::kStep; over > 0 && width > R::kStep) {
+      StoreAcc(LoadAcc<AccOf<R>>(partials, first + width - over), partials,
+               first + width - R::kStep);
+    }
   }
 }
 
@@ -110,19 +120,23 @@ HWY_NOINLINE void FoldRecords(R reducer, const Tile& given,
   using Bits = hwy::UnsignedFromSize<R::kSize>;
   const hn::CappedTag<Bits, R::kStep> d;
   const Tile tile = given;
-  const int64_t last = tile.outputs - R::kStep;
-  for (int64_t i = 0; i < tile.outputs; i += R::kStep) {
-    const int64_t first = std::min(i, last);
-    const auto fields =
-        LoadFields<kFields>(d, tile.data + first * kFields * R::kSize);
-    reducer.StartColumns(first);
-    const auto load = [&](int64_t field) HWY_ATTR {
-      // Compilers keep this in its register.
-      HWY_ALIGN Bits elements[R::kStep];
-      hn::Store(fields.values[field], d, elements);
-      return reducer.Load(reinterpret_cast<const std::byte*>(elements));
-    };
-    StoreAcc(FoldVectors<kFields>(reducer, load, 0), partials, first);
+  const int64_t width = tile.plane_outputs();
+  for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
+    const std::byte* plane = tile.plane(p);
+    for (int64_t i = 0; i < width; i += R::kStep) {
+      const int64_t record = std::min(i, width - R::kStep);
+      const auto fields =
+          LoadFields<kFields>(d, plane + record * kFields * R::kSize);
+      reducer.StartColumns(first + record);
+      const auto load = [&](int64_t field) HWY_ATTR {
+        // Compilers keep this in its register.
+        HWY_ALIGN Bits elements[R::kStep];
+        hn::Store(fields.values[field], d, elements);
+        return reducer.Load(reinterpret_cast<const std::byte*>(elements));
+      };
+      StoreAcc(FoldVectors<kFields>(reducer, load, 0), partials,
+               first + record);
+    }
   }
 }
 

@@ -11,6 +11,8 @@
 #define AXISFOLD_FUNCTION_SIMD_FOLD_ROWS_INL_H_
 #endif
 
+#include <cstring>
+
 #include "function/simd/fold_lanes-inl.h"
 #include "function/simd/span-inl.h"
 #include "sdk/geometry.h"
@@ -30,56 +32,88 @@ HWY_INLINE AccOf<R> FoldOneRow(R reducer, const Span<R>& span, const Tile& tile,
                                int64_t row) {
   AccOf<R> acc;
   reducer.StartRow(row, 0);
-  span.template Fold<1>(&reducer, tile.line(row), 0, 0, &acc);
+  const std::byte* line = tile.line(row);
+  span.template Fold<1>(&reducer, &line, 0, &acc);
   return FoldLanes(reducer, acc);
 }
 
-// Folds a batch of short rows, from row `first` on, into one lane each.
-template <typename R>
-HWY_INLINE AccOf<R> FoldBatch(const R& reducer, const Span<R>& span,
-                              const Tile& tile, int64_t first) {
-  constexpr int64_t kBatch = kLanes<typename R::Lane>;
-  constexpr int kRows = std::min<int64_t>(kAbreast, kBatch);
-  AccOf<R> accs[kBatch];
-#pragma GCC unroll 1
-  for (int64_t i = 0; i < kBatch; i += kRows) {
-    const auto reducers = CopiesOf<kRows>(
-        reducer,
-        [&](R& copy, int row) HWY_ATTR { copy.StartRow(first + i + row, 0); });
-    span.template Fold<kRows>(reducers.data(), tile.line(first + i),
-                              tile.stride, 0, accs + i);
+// Short rows are folded in batches, one row to each lane. A batch takes the
+// next few rows from each of several streams, which may overlap.
+template <typename Lane>
+class Batch {
+ public:
+  // Fewer rows than this are faster one by one.
+  static bool Suits(const Tile& tile) {
+    return kLanes<Lane> > 1 && tile.outputs > kLanes<Lane> / 2;
   }
-  return FoldTree<false, kBatch>(
-      reducer, [&](int64_t lane) HWY_ATTR { return accs[lane]; }, 0);
-}
 
-// Calls `visit(first_row)` for batches that cover a tile of at least one. The
-// last may overlap the one before.
-template <int64_t kBatch, typename Visit>
-HWY_INLINE void ForEachBatch(const Tile& tile, const Visit& visit) {
-  const int64_t apart = CeilDiv(tile.outputs, 4 * kBatch) * kBatch;
-  for (int64_t first = 0; first < apart; first += kBatch) {
-    for (int64_t row = first; row < tile.outputs; row += apart) {
-      visit(std::min(row, tile.outputs - kBatch));
+  explicit Batch(const Tile& tile)
+      : apart_(CeilDiv(tile.outputs, kStreams)), last_(tile.outputs - kEach) {}
+
+  HWY_INLINE bool Advance() { return (done_ += kEach) < apart_; }
+
+  template <typename R>
+  HWY_INLINE AccOf<R> Fold(const R& reducer, const Span<R>& span,
+                           const Tile& tile) const {
+    AccOf<R> accs[kLanes<Lane>];
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < kEach; ++i) {
+      const std::byte* lines[kStreams];
+      const auto reducers =
+          CopiesOf<kStreams>(reducer, [&](R& copy, int stream) HWY_ATTR {
+            copy.StartRow(first(stream) + i, 0);
+            lines[stream] = tile.line(first(stream) + i);
+          });
+      span.template Fold<kStreams>(reducers.data(), lines, 0, accs + i, kEach);
+    }
+    return FoldTree<false, kLanes<Lane>>(
+        reducer, [&](int64_t lane) HWY_ATTR { return accs[lane]; }, 0);
+  }
+
+  // Puts each lane in its row's place.
+  template <typename V>
+  HWY_INLINE void Store(V acc, Partials<Lane> partials) const {
+    if constexpr (kIsPair<V>) {
+      Store(acc.first, {partials.first});
+      Store(acc.second, {partials.second});
+    } else {
+      HWY_ALIGN Lane lanes[kLanes<Lane>];
+      hn::Store(acc, Tag<Lane>(), lanes);
+      Unroll<kStreams>([&](int stream) HWY_ATTR {
+        std::memcpy(partials.first + first(stream), lanes + stream * kEach,
+                    kEach * sizeof(Lane));
+      });
     }
   }
-}
+
+ private:
+  static constexpr int kStreams = std::min<int64_t>(kAbreast, kLanes<Lane>);
+  static constexpr int64_t kEach = kLanes<Lane> / kStreams;
+
+  HWY_INLINE int64_t first(int stream) const {
+    return std::min(stream * apart_ + done_, last_);
+  }
+
+  int64_t apart_;
+  int64_t last_;
+  int64_t done_ = 0;
+};
 
 template <typename R>
 HWY_NOINLINE void FoldShortRows(const R reducer, const Tile& given,
                                 Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
-  constexpr int64_t kBatch = kLanes<typename R::Lane>;
   const Span<R> span(tile.length);
-  if (kBatch == 1 || tile.outputs < kBatch) {
+  if (Batch<typename R::Lane>::Suits(tile)) {
+    Batch<typename R::Lane> batch(tile);
+    do {
+      batch.Store(batch.Fold(reducer, span, tile), partials);
+    } while (batch.Advance());
+  } else {
     for (int64_t row = 0; row < tile.outputs; ++row) {
       StoreFirstLane(FoldOneRow(reducer, span, tile, row), partials, row);
     }
-    return;
   }
-  ForEachBatch<kBatch>(tile, [&](int64_t first) HWY_ATTR {
-    StoreAcc(FoldBatch(reducer, span, tile, first), partials, first);
-  });
 }
 
 // What the spans of one long row have come to so far.
@@ -141,16 +175,17 @@ template <int kRows, typename R>
 HWY_NOINLINE void FoldStreams(const R& reducer, const Tile& tile,
                               const Streams streams, RowTotal<R>* totals) {
   constexpr int64_t kSpan = kSpanVectors * R::kStep;
+  const std::byte* lines[kRows];
   const auto reducers = CopiesOf<kRows>(reducer, [&](R& copy, int i) HWY_ATTR {
-    copy.StartRow(streams.row + i * streams.rows, i * streams.elements);
+    const int64_t row = streams.row + i * streams.rows;
+    copy.StartRow(row, i * streams.elements);
+    lines[i] = tile.line(row) + i * streams.elements * R::kSize;
   });
-  const std::byte* rows = tile.line(streams.row);
-  const int64_t gap = streams.rows * tile.stride + streams.elements * R::kSize;
   const int64_t end = streams.start + streams.length;
   for (int64_t at = streams.start; at < end;) {
     const int64_t length = end - at >= kSpan + R::kStep ? kSpan : end - at;
     AccOf<R> accs[kRows];
-    Span<R>(length).template Fold<kRows>(reducers.data(), rows, gap, at, accs);
+    Span<R>(length).template Fold<kRows>(reducers.data(), lines, at, accs);
     Unroll<kRows>([&](int i) HWY_ATTR {
       const bool shares = i > 0 && streams.rows == 0;
       totals[shares ? 0 : i].Add(reducers[i], accs[i], at == 0 && !shares);

@@ -25,7 +25,8 @@ constexpr int64_t kMaxOutputs = MaxOutputsFor(kNumFields * 8);
 template <typename T, typename Lane>
 struct PowerSums : Reducer<T, Lane> {
   using V = Vector<Lane>;
-  static constexpr bool kRounds = kIsFloat<Lane>;
+  // Narrower elements leave float64 many bits to spare.
+  static constexpr bool kRounds = std::is_same_v<T, double>;
 
   V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
   V Neutral(const std::byte*) const { return hn::Zero(Tag<Lane>()); }

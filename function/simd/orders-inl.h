@@ -158,6 +158,8 @@ template <typename Order, typename Key = typename Order::Key>
 struct Extreme : Reducer<Key, Key> {
   using V = Vector<Key>;
 
+  static constexpr bool kIdempotent = true;
+
   explicit Extreme(Order order) : order(order) {}
 
   V Load(const std::byte* from) const { return order.Load(from); }

@@ -125,15 +125,16 @@ HWY_NOINLINE int64_t FindBest(const Order order, const std::byte* row,
   });
 }
 
-// Sets `firsts[i]` to the first line of a column tile where `holds(line, i)`,
+// Sets `firsts[i]` to the first line of a column tile where `test_of(line)(i)`,
 // if there is one.
-template <typename Index, typename Holds>
+template <typename Index, typename TestOf>
 HWY_INLINE void FindFirstLines(int64_t length, int64_t outputs,
-                               Index* HWY_RESTRICT firsts, Holds holds) {
+                               Index* HWY_RESTRICT firsts, TestOf test_of) {
   for (int64_t line = length - 1; line >= 0; --line) {
+    const auto holds = test_of(line);
     for (int64_t i = 0; i < outputs; ++i) {
       const Index later = firsts[i];
-      firsts[i] = holds(line, i) ? static_cast<Index>(line) : later;
+      firsts[i] = holds(i) ? static_cast<Index>(line) : later;
     }
   }
 }
@@ -142,10 +143,11 @@ HWY_INLINE void FindFirstLines(int64_t length, int64_t outputs,
 inline void FindFirstKept(const Tile tile, int32_t* firsts) {
   std::fill_n(firsts, tile.outputs, -1);
   if (tile.layout == Layout::kColumns) {
-    return FindFirstLines(tile.length, tile.outputs, firsts,
-                          [=](int64_t line, int64_t i) HWY_ATTR {
-                            return tile.keep[line * tile.outputs + i] != 0;
-                          });
+    return FindFirstLines(
+        tile.length, tile.outputs, firsts, [=](int64_t line) HWY_ATTR {
+          return [keep = tile.keep + line * tile.outputs](int64_t i)
+                     HWY_ATTR { return keep[i] != 0; };
+        });
   }
   for (int64_t i = 0; i < tile.outputs; ++i) {
     const uint8_t* keep = tile.keep + i * tile.length;

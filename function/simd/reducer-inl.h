@@ -38,6 +38,8 @@ struct Reducer {
   static constexpr int64_t kSize = sizeof(Element);
   // Whether long chains of Merge lose accuracy.
   static constexpr bool kRounds = false;
+  // Whether an element may be taken in twice.
+  static constexpr bool kIdempotent = false;
   static constexpr bool kTakesRecords = true;
   // Whether it needs true positions down a column, and in order.
   static constexpr bool kTracksPosition = false;

@@ -25,14 +25,6 @@ constexpr int kAbreast = HWY_TARGET == HWY_SCALAR ? 1 : 4;
 // span's total. A run is 7 additions deep, and a span 6 + its runs.
 constexpr int64_t kRunVectors = 12;
 
-template <int kCount, typename Body>
-HWY_INLINE void Unroll(const Body& body) {
-  if constexpr (kCount > 0) {
-    Unroll<kCount - 1>(body);
-    body(kCount - 1);
-  }
-}
-
 // A stretch of a row: a head of up to one vector, and then whole vectors.
 template <typename R>
 class Span {
@@ -44,22 +36,26 @@ class Span {
         head_(((length - 1) & (R::kStep - 1)) + 1),
         in_head_(hn::FirstN(R::d, head_)) {}
 
-  // Folds the span that begins at element `start` in each of kRows rows. They
-  // lie `gap` bytes apart, and each has its own reducer.
+  // Folds the span that begins at element `start` in each of kRows rows, which
+  // have a reducer each. Row i's result goes to `results[i * apart]`.
   template <int kRows>
-  HWY_INLINE void Fold(const R* reducers, const std::byte* rows, int64_t gap,
-                       int64_t start, Acc* results) const {
-    const auto address = [&](int row, int64_t at) HWY_ATTR {
-      return rows + row * gap + at * R::kSize;
-    };
+  HWY_INLINE void Fold(const R* reducers, const std::byte* const* rows,
+                       int64_t start, Acc* results, int64_t apart = 1) const {
     const auto load = [&](int row, int64_t at) HWY_ATTR {
-      return reducers[row].Load(address(row, at));
+      return reducers[row].Load(rows[row] + at * R::kSize);
     };
+    typename R::Input heads[kRows];
+    Unroll<kRows>([&](int row) HWY_ATTR { heads[row] = load(row, start); });
+    if (!R::kIdempotent || HWY_UNLIKELY(length_ < R::kStep)) {
+      Unroll<kRows>([&](int row) HWY_ATTR {
+        heads[row] =
+            hn::IfThenElse(in_head_, heads[row],
+                           reducers[row].Neutral(rows[row] + start * R::kSize));
+      });
+    }
     Acc accs[kRows];
     Unroll<kRows>([&](int row) HWY_ATTR {
-      const auto neutral = reducers[row].Neutral(address(row, start));
-      accs[row] = reducers[row].Lift(
-          hn::IfThenElse(in_head_, load(row, start), neutral), start);
+      accs[row] = reducers[row].Lift(heads[row], start);
     });
     int64_t at = start + head_;
     const int64_t end = start + length_;
@@ -87,10 +83,12 @@ class Span {
           accs[row] = ZeroAcc<Acc>();
         });
       } while (at < end);
-      Unroll<kRows>([&](int row) HWY_ATTR { results[row] = totals[row]; });
+      Unroll<kRows>([&](int row)
+                        HWY_ATTR { results[row * apart] = totals[row]; });
     } else {
       step_until(end);
-      Unroll<kRows>([&](int row) HWY_ATTR { results[row] = accs[row]; });
+      Unroll<kRows>([&](int row)
+                        HWY_ATTR { results[row * apart] = accs[row]; });
     }
   }
 

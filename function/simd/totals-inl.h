@@ -127,6 +127,7 @@ class IntegerResult : public PlainTotal<uint64_t, Combine> {
   constexpr IntegerResult(DType dtype, Outcome) {
     this->results[0] =
         KindOf(dtype) == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
+    this->uses_counts = false;
   }
 
   void Finish(const States& states, const Finishing& finishing) const override {
@@ -149,6 +150,7 @@ class RealResult : public State {
   constexpr RealResult(DType dtype, Outcome outcome) : outcome_(outcome) {
     this->results[0] = DType::kFloat64;
     this->finishes_float32 = IsFloat(dtype);
+    this->uses_counts = outcome == Outcome::kMean;
   }
 
   void Finish(const States& states, const Finishing& finishing) const override {

@@ -47,6 +47,15 @@ constexpr bool kIsPair = false;
 template <typename V>
 constexpr bool kIsPair<Pair<V>> = true;
 
+// Calls `body(i)` for each i, so that arrays indexed by it can be registers.
+template <int kCount, typename Body>
+HWY_INLINE void Unroll(const Body& body) {
+  if constexpr (kCount > 0) {
+    Unroll<kCount - 1>(body);
+    body(kCount - 1);
+  }
+}
+
 // Loads a vector's worth of T, at any alignment, and widens it to d's lanes.
 template <typename T, typename D>
 HWY_INLINE hn::Vec<D> LoadAs(D d, const std::byte* from) {
@@ -62,6 +71,9 @@ HWY_INLINE hn::Vec<D> LoadAs(D d, const std::byte* from) {
     return hn::ConvertTo(d, LoadAs<T>(hn::Rebind<T, D>(), from));
   } else if constexpr (std::is_same_v<T, uint8_t> && sizeof(Lane) == 8) {
     return hn::PromoteTo(d, LoadAs<T>(hn::Rebind<uint32_t, D>(), from));
+  } else if constexpr (std::is_integral_v<T> && sizeof(T) < 4 &&
+                       sizeof(Lane) == 8) {
+    return hn::PromoteTo(d, LoadAs<T>(hn::Rebind<int32_t, D>(), from));
   } else if constexpr (kIsHalf<T> && !std::is_same_v<Lane, float>) {
     return hn::PromoteTo(d, LoadAs<T>(floats, from));
   } else if constexpr (std::is_same_v<T, BFloat16>) {
