@@ -43,6 +43,10 @@ struct Program {
 
   // Null for topk and select_above, which keep lists rather than states.
   const Kernel* kernel = nullptr;
+  // If topk first finds the best element in each chunk of a row: its length, a
+  // power of two, and the max or min kernel.
+  int64_t chunk_length = 0;
+  const Kernel* chunk_kernel = nullptr;
   DType tile_dtype = DType::kFloat32;
   // Tiles come with `keep`: because of a mask, skip_nan or an empty extent.
   bool masked = false;

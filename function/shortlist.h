@@ -24,7 +24,7 @@ struct Candidate {
 };
 
 // Lists this short are ordered by counting, which has no branch to mispredict.
-inline constexpr int64_t kMaxCountedList = 32;
+inline constexpr int64_t kMaxCountedList = 128;
 
 template <typename Key>
 class Shortlist {
@@ -44,32 +44,41 @@ class Shortlist {
     floor_ = std::max(floor_, ranking_.lower_bound(keys, count, k_));
   }
 
-  // Indices must ascend from call to call. `keep` may be null.
-  void Add(const Key* keys, const uint8_t* keep, int64_t count, int64_t first) {
-    uint16_t positions[kMaxRankingElements];
-    const int64_t usual = 4 * k_ + kMaxCountedList;
-    const auto find = [&](Key least, Key most, int64_t enough) {
-      return ranking_.find_between(keys, count, least, most, enough, positions);
-    };
-    const auto take = [&](int64_t found) {
-      for (int64_t i = 0; i < found; ++i) {
-        const int64_t at = positions[i];
-        if (keep == nullptr || keep[at] != 0)
-          candidates_[size_++] = {keys[at], first + at};
-      }
+  // Lists the positions of the keys that may get in, and returns how many. They
+  // are the largest, and among equals they ascend. `keep` may be null.
+  int64_t Sift(const Key* keys, const uint8_t* keep, int64_t count,
+               uint16_t* positions) {
+    const int64_t usual = 4 * k_ + 32;
+    const auto find = [&](Key least, Key most, int64_t enough, int64_t known) {
+      return ranking_.find_between(keys, count, least, most, enough,
+                                   positions + known);
     };
     if (floor_ != kBottom) {
-      if (const int64_t found = find(floor_, kTop, usual); found <= usual)
-        return take(found);
+      if (const int64_t found = find(floor_, kTop, usual, 0); found <= usual)
+        return found;
     }
     Preview(keys, count);
-    if (const int64_t found = find(floor_, kTop, usual); found <= usual)
-      return take(found);
+    if (const int64_t found = find(floor_, kTop, usual, 0); found <= usual)
+      return found;
     // Many keys may tie on the floor, and only the first k of those can count.
-    if (floor_ != kTop) take(find(floor_ + 1, kTop, count));
+    const int64_t above = floor_ == kTop ? 0 : find(floor_ + 1, kTop, count, 0);
     const bool all_kept = keep == nullptr || floor_ != kBottom;
-    const int64_t ties = find(floor_, floor_, all_kept ? k_ : count);
-    take(all_kept ? std::min(ties, k_) : ties);
+    const int64_t ties = find(floor_, floor_, all_kept ? k_ : count, above);
+    return above + (all_kept ? std::min(ties, k_) : ties);
+  }
+
+  // `index_of(position)` must ascend, also from call to call.
+  template <typename IndexOf>
+  void Add(const Key* keys, const uint8_t* keep, int64_t count,
+           const IndexOf& index_of) {
+    uint16_t positions[kMaxRankingElements];
+    const int64_t found = Sift(keys, keep, count, positions);
+    Candidate* next = candidates_ + size_;
+    for (int64_t i = 0; i < found; ++i) {
+      const int64_t at = positions[i];
+      if (keep == nullptr || keep[at] != 0) *next++ = {keys[at], index_of(at)};
+    }
+    size_ = next - candidates_;
   }
 
   // Makes room for another Add. Returns false if no later key can get in.

@@ -59,7 +59,7 @@ class Space {
 
   Piece piece(int64_t index) const;
   // The only piece, if there is just one.
-  Piece whole() const { return {{}, 0, size_, step_, 0}; }
+  Piece whole() const { return {{}, 0, size_, step_, widths_.longest}; }
   int64_t num_pieces() const { return num_pieces_; }
   int64_t max_piece_size() const { return max_piece_size_; }
   // A piece spans runs 0 to cut() - 1, and a part of run cut().

@@ -266,8 +266,8 @@ class Tiler {
     int64_t line_bytes = kernel_.rereads ? kLineBytes / 4 : kLineBytes;
     if (maps_ && down <= kernel_.max_column_length) {
       // Whole columns, as for rows.
-      line_bytes = std::clamp(kRereadTileBytes / 2 / down,
-                              2 * kMaxLanes * size_, line_bytes);
+      line_bytes =
+          std::clamp(kTileBytes / down, 2 * kMaxLanes * size_, line_bytes);
     }
     const int64_t outputs = std::max<int64_t>(
         std::min(MaxOutputs(), Shift(line_bytes, size_)) / columns, 1);
@@ -404,6 +404,32 @@ class Tiler {
   const bool maps_;
 };
 
+// topk finds each chunk's best element, and then reads about k chunks again.
+// The length balances the two.
+bool TryChunks(Program* program) {
+  const ReduceDescriptor& descriptor = *program->descriptor;
+  const int64_t extent = program->signature.extent;
+  const int64_t k = descriptor.k;
+  if (k == 0 || 2 * k + kMaxLanes > kMaxCountedRanks) return false;
+  const Kernel* kernel =
+      FindSimdKernel({descriptor.largest ? ReduceOp::kMax : ReduceOp::kMin,
+                      program->x->dtype});
+  int64_t length = std::max(kernel->lanes, 16);
+  while (length < 256 && length * length * k <= 4 * extent) length *= 2;
+  if (extent < (4 * k + 8) * length) return false;
+
+  program->chunk_length = length;
+  program->chunk_kernel = kernel;
+  program->cost = Elements(program->spaces) * (SizeOf(program->x->dtype) + 1);
+  Spaces& spaces = program->spaces;
+  spaces.reduced.CutInnermost(length * kMaxRankingElements, length);
+  spaces.kept.CutInnermost(spaces.reduced.num_pieces() > 1
+                               ? 1
+                               : CeilDiv(kMaxRankingElements * 8, extent),
+                           1);
+  return true;
+}
+
 }  // namespace
 
 void SizeStates(int64_t outputs, Program* program) {
@@ -422,8 +448,7 @@ void PlanRankingTiles(Program* program) {
   const int size = SizeOf(program->x->dtype);
   program->tile_dtype = program->x->dtype;
   // Short rows are ranked a vector of them at a time.
-  if (program->op().form == OpForm::kTopK && !program->masked &&
-      kept.size() >= 4 &&
+  if (program->op().form == OpForm::kTopK && kept.size() >= 4 &&
       reduced.size() <=
           (program->descriptor->k <= 8 ? 4 : 1) * kMaxColumnRanks) {
     program->layout = Layout::kColumns;
@@ -431,6 +456,10 @@ void PlanRankingTiles(Program* program) {
   program->packed = program->layout == Layout::kColumns || program->masked ||
                     reduced.run(0).stride.x != size ||
                     (reduced.rank() > 1 && reduced.run(0).extent < 256);
+  program->cost = Elements(program->spaces) * 12;
+  if (program->op().form == OpForm::kTopK && !program->packed &&
+      TryChunks(program))
+    return;
   if (program->packed) {
     reduced.Cut(kMaxRankingElements);
   } else {
@@ -440,7 +469,6 @@ void PlanRankingTiles(Program* program) {
   const int64_t rows =
       reduced.num_pieces() > 1 ? 1 : kMaxRankingElements / reduced.size();
   program->packed ? kept.Cut(rows) : kept.CutInnermost(rows, 1);
-  program->cost = Elements(program->spaces) * 12;
 }
 
 }  // namespace axisfold::internal

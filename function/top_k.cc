@@ -1,6 +1,7 @@
 #include "function/top_k.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "function/driver.h"
 #include "function/shortlist.h"
@@ -24,9 +25,11 @@ int64_t ListCapacity(const Program& program) {
 int64_t SplitsPerRow(const Program& program) {
   const int64_t least =
       std::max(kMinElementsPerSplit, 64 * program.descriptor->k);
-  return std::max<int64_t>(std::min(kMaxTasks / program.spaces.kept.size(),
-                                    program.signature.extent / least),
-                           1);
+  const Spaces& spaces = program.spaces;
+  return std::max<int64_t>(
+      std::min({kMaxTasks / spaces.kept.size(),
+                program.signature.extent / least, spaces.reduced.num_pieces()}),
+      1);
 }
 
 int64_t NumTasks(const Program& program) {
@@ -51,27 +54,37 @@ class Searcher {
 
   void SearchBlock(const Piece& block, const WinnerWriter& writer) {
     const Space& reduced = program_.spaces.reduced;
-    const bool whole_rows = reduced.num_pieces() == 1;
+    const bool whole_rows =
+        reduced.num_pieces() == 1 && program_.chunk_length == 0;
     const Tile tile = whole_rows ? ReadKeys(block, reduced.piece(0)) : Tile{};
     if (tile.layout == Layout::kColumns) {
       // The packed values have served, so their buffer is free.
       auto* positions = reinterpret_cast<Key*>(scratch_.values.data());
-      ranking_.rank_columns(keys_, tile.length, tile.outputs, k_, positions);
+      ranking_.rank_columns(keys_, tile.keep, tile.length, tile.outputs, k_,
+                            positions);
       return writer.Write(block, [&](int64_t row) {
         return Winners<Key>{positions + row, tile.outputs, k_};
       });
     }
     writer.Write(block, [&](int64_t row) {
       return WinnersIn(
-          list_, whole_rows ? SearchRow(tile, row)
-                            : SearchParts(block, {reduced.num_pieces(), 1, 0}));
+          list_, whole_rows
+                     ? SearchRow(tile, row)
+                     : SearchParts(block, row, {reduced.num_pieces(), 1, 0}));
     });
   }
 
-  // For a block of one row. Returns the length of the sorted list.
-  int64_t SearchParts(const Piece& block, const Share& parts) {
+  // Returns the length of the sorted list. Without chunks, a block is one row.
+  int64_t SearchParts(const Piece& block, int64_t row, const Share& parts) {
     const Space& reduced = program_.spaces.reduced;
     Shortlist<Key> list(ranking_, k_, list_);
+    if (program_.chunk_length > 0) {
+      for (int64_t i = parts.begin; i < parts.end && list.Prune(); ++i) {
+        const Piece part = reduced.piece(i);
+        AddBestChunks(reader_.Read(block, part).line(row), part, &list);
+      }
+      return list.Sort();
+    }
     // Ascending data would otherwise replace the whole list in every tile.
     for (int64_t i = std::max(parts.end - 2, parts.begin + 2); i < parts.end;
          ++i) {
@@ -80,12 +93,65 @@ class Searcher {
     for (int64_t i = parts.begin; i < parts.end && list.Prune(); ++i) {
       const Piece part = reduced.piece(i);
       const Tile tile = ReadKeys(block, part);
-      list.Add(keys_, tile.keep, tile.length, part.first);
+      list.Add(keys_, tile.keep, tile.length,
+               [&](int64_t at) { return part.first + at; });
     }
     return list.Sort();
   }
 
  private:
+  // A chunk can hold a winner only if its own best element could be one. The
+  // max or min kernel finds those far faster than keys can be made.
+  void AddBestChunks(const std::byte* row, const Piece& part,
+                     Shortlist<Key>* list) {
+    const int64_t length = program_.chunk_length;
+    const int64_t bytes = length * SizeOf(program_.x->dtype);
+    const int shift = __builtin_ctzll(length);
+    const int64_t whole = part.size >> shift;
+    uint16_t chunks[kMaxRankingElements + 1];
+    int64_t found =
+        SiftChunks({row, bytes, whole, length, Layout::kRows}, list, chunks);
+    if (whole * length < part.size) chunks[found++] = whole;
+
+    for (int64_t done = 0; done < found && list->Prune();) {
+      const uint16_t* batch = chunks + done;
+      const int64_t size = std::min(found - done, kMaxRankingElements >> shift);
+      int64_t count = 0;
+      for (int64_t i = 0; i < size; ++i) {
+        const int64_t elements =
+            std::min(length, part.size - batch[i] * length);
+        ranking_.make_keys(row + batch[i] * bytes, elements,
+                           !program_.descriptor->largest, keys_ + count);
+        count += elements;
+      }
+      list->Add(keys_, nullptr, count, [&](int64_t at) {
+        return part.first + batch[at >> shift] * length + (at & (length - 1));
+      });
+      done += size;
+    }
+  }
+
+  // Lists the rows of `chunks` that may hold winners, in order.
+  int64_t SiftChunks(const Tile& chunks, Shortlist<Key>* list, uint16_t* rows) {
+    const bool largest = program_.descriptor->largest;
+    const int64_t count = chunks.outputs;
+    std::byte* peaks = scratch_.values.data();
+    program_.chunk_kernel->ReduceAndFinish(
+        chunks, {scratch_.staging.data(), 0},
+        {count, nullptr, chunks.length, program_.descriptor, {peaks}, false});
+    ranking_.make_keys(peaks, count, !largest, keys_);
+    // A NaN hides its chunk's smallest number.
+    if (!largest && IsFloat(program_.x->dtype) &&
+        ranking_.find_between(keys_, count, Shortlist<Key>::kBottom,
+                              Shortlist<Key>::kBottom, 0, rows) > 0) {
+      std::iota(rows, rows + count, 0);
+      return count;
+    }
+    const int64_t found = list->Sift(keys_, nullptr, count, rows);
+    if (!std::is_sorted(rows, rows + found)) std::sort(rows, rows + found);
+    return found;
+  }
+
   Tile ReadKeys(const Piece& block, const Piece& part) {
     const Tile tile = reader_.Read(block, part);
     const bool reversed = !program_.descriptor->largest;
@@ -105,7 +171,7 @@ class Searcher {
     const int64_t first = row * tile.length;
     Shortlist<Key> list(ranking_, k_, list_);
     list.Add(keys_ + first, tile.keep ? tile.keep + first : nullptr,
-             tile.length, 0);
+             tile.length, [](int64_t at) { return at; });
     return list.Sort();
   }
 
@@ -131,7 +197,7 @@ void SearchSplitRows(const Program& program, const Addresses& addresses,
         lengths[task] =
             Searcher<Key>(program, addresses, lists + task * capacity)
                 .SearchParts(
-                    spaces.kept.piece(task / splits),
+                    spaces.kept.piece(task / splits), 0,
                     {spaces.reduced.num_pieces(), splits, task % splits});
       }));
   const WinnerWriter writer(program, addresses);

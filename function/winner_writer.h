@@ -14,7 +14,8 @@
 
 namespace axisfold::internal {
 
-// The indices of one row's winners: `count` of them, `stride` apart.
+// The indices of one row's winners: `count` of them, `stride` apart. An index
+// is -1 where too few elements were kept.
 template <typename Index>
 struct Winners {
   const Index* indices;
@@ -53,16 +54,17 @@ class WinnerWriter {
     const int64_t k = program_.descriptor->k;
     const Addresses addresses = addresses_;
     const Converter convert = convert_;
+    const Bits missing = program_.masked ? Missing<Bits>() : 0;
     int64_t row = 0;
     program_.spaces.kept.ForEachPosition(block, [&](const Offsets& start) {
       const auto winners = find(row++);
       const std::byte* x = addresses.x + origin.x + start.x;
       for (int64_t i = 0, at = origin.out + start.out; i < k;
            ++i, at += step.out) {
-        const bool exists = i < winners.count;
-        const int64_t index = exists ? winners.indices[i * winners.stride] : -1;
+        const int64_t index =
+            i < winners.count ? winners.indices[i * winners.stride] : -1;
         const Bits value =
-            exists ? ReadElement<Bits>(x + index * step.x) : Missing<Bits>();
+            index >= 0 ? ReadElement<Bits>(x + index * step.x) : missing;
         if (convert == nullptr) {
           WriteElement(value, addresses.results[0], at);
         } else {
@@ -82,7 +84,7 @@ class WinnerWriter {
 
   // The value where too few elements are left: what max or min gives for none.
   template <typename Bits>
-  __attribute__((cold)) Bits Missing() const {
+  Bits Missing() const {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
     double missing = program_.descriptor->largest ? -kInfinity : kInfinity;
     const DType dtype = program_.x->dtype;

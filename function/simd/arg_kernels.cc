@@ -74,7 +74,7 @@ class ArgKernel : public Kernel {
   void ReduceAndFinish(const Tile& tile, const States& states,
                        const Finishing& finishing) const override {
     void* positions = finishing.results[with_value_ ? 1 : 0];
-    if (reinterpret_cast<uintptr_t>(positions) % alignof(int64_t) != 0) {
+    if (!IsAlignedFor<int64_t>(positions)) {
       return Kernel::ReduceAndFinish(tile, states, finishing);
     }
     Search(tile, states.field<Key>(0), static_cast<int64_t*>(positions));

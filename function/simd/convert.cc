@@ -24,7 +24,8 @@ constexpr bool IsCommon() {
   if (kIsHalf<To>) return std::is_floating_point_v<From>;
   if (std::is_same_v<To, bool>) return true;
   if (kIsFloat<From>) return false;
-  if (std::is_same_v<From, int64_t> && std::is_same_v<To, int32_t>) return true;
+  if (std::is_same_v<To, int32_t>)
+    return std::is_same_v<From, int64_t> || sizeof(From) < 4;
   if (std::is_same_v<To, uint8_t>) return std::is_same_v<From, int64_t>;
   return sizeof(To) == 8 && sizeof(From) < 8 &&
          (std::is_signed_v<To> || std::is_unsigned_v<From>);

@@ -27,19 +27,43 @@ template <typename T>
 struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
   static constexpr bool kTakesRecords = false;
 
+  // The next tile is fetched while the arithmetic leaves memory idle.
+  ExpSum(const Tile& tile, const T* peaks)
+      : next_tile(tile.layout == Layout::kRows && tile.outputs > 1
+                      ? tile.outputs * tile.stride
+                      : tile.width() * sizeof(T)) {
+    this->centers = peaks;
+  }
+
+  Vector<T> Load(const std::byte* from) const {
+    Prefetch(from, next_tile);
+    return LoadAs<T>(Tag<T>(), from);
+  }
   Vector<T> Neutral(const std::byte*) const {
     return hn::Set(Tag<T>(), -std::numeric_limits<T>::infinity());
   }
   Vector<T> Lift(Vector<T> x, int64_t) const {
     return ExpNonPositive(hn::Sub(x, this->center));
   }
+
+  int64_t next_tile;
 };
+
+template <typename T>
+HWY_INLINE Vector<T> Step(const ExpSum<T>& reducer, Vector<T> sum, Vector<T> x,
+                          int64_t) {
+  const auto factors = ExpFactors(hn::Sub(x, reducer.center));
+  return hn::MulAdd(factors.first, factors.second, sum);
+}
 
 // Also stores each term in the element's place in `target`. Along a row, the
 // lanes past a span's head are stored as 0, and then again.
 template <typename T>
 struct StoringExpSum : ExpSum<T> {
   static constexpr bool kTracksPosition = true;
+
+  StoringExpSum(const Tile& tile, const T* peaks, MapTarget target)
+      : ExpSum<T>(tile, peaks), target(target) {}
 
   void StartRow(int64_t output, int64_t first) {
     ExpSum<T>::StartRow(output, first);
@@ -57,7 +81,7 @@ struct StoringExpSum : ExpSum<T> {
     return term;
   }
 
-  MapTarget target{};
+  MapTarget target;
   std::byte* to = nullptr;
   int64_t step = 0;
 };
@@ -67,6 +91,7 @@ struct StoringExpSum : ExpSum<T> {
 template <typename T>
 struct SplitExpSum : ExpSum<T> {
   using V = Vector<T>;
+  using ExpSum<T>::ExpSum;
 
   Pair<V> Lift(V x, int64_t) const {
     const V term = ExpSum<T>::Lift(x, 0);
@@ -77,27 +102,27 @@ struct SplitExpSum : ExpSum<T> {
   Pair<V> Merge(Pair<V> a, Pair<V> b) const { return AddPairs(a, b); }
 };
 
-// Applies `function` to an array that is padded as States are.
-template <typename Function>
-HWY_INLINE void Transform(double* values, int64_t count, Function function) {
-  const Tag<double> d;
-  std::fill_n(values + count, -count & (kLanes<double> - 1), 1.0);
-  for (int64_t i = 0; i < count; i += kLanes<double>) {
+// Sets `values`, an array padded as States are, to `function` of each
+// `value(i)`.
+template <typename T, typename Value, typename Function>
+HWY_INLINE void Transform(T* values, int64_t count, Value value,
+                          Function function) {
+  const Tag<T> d;
+  hn::StoreU(hn::Zero(d), d, values + (count - 1) / kLanes<T> * kLanes<T>);
+  Generate<T>(values, count, value);
+  for (int64_t i = 0; i < count; i += kLanes<T>) {
     hn::StoreU(function(hn::LoadU(d, values + i)), d, values + i);
   }
 }
 
-// Reads the sums of exp(x - peak) into `sums`, or their logarithms.
-HWY_NOINLINE void ReadSums(const States& states, int64_t outputs,
-                           bool as_logarithms, double* sums) {
-  Generate<double>(sums, outputs, [=](int64_t i) HWY_ATTR {
-    return (states.field<double>(kSum)[i] - (as_logarithms ? 1 : 0)) +
-           states.field<double>(kSumLow)[i];
-  });
-  if (!as_logarithms) return;
-  Transform(sums, outputs, [](auto excess) HWY_ATTR {
-    return hn::Log1p(Tag<double>(), excess);
-  });
+// The logarithms of sums of at least 1, each in two parts. `lows` may be null.
+template <typename T>
+HWY_NOINLINE void Logarithms(const double* highs, const double* lows,
+                             int64_t count, T* logs) {
+  Transform(
+      logs, count,
+      [=](int64_t i) HWY_ATTR { return (highs[i] - 1) + (lows ? lows[i] : 0); },
+      [](auto excess) HWY_ATTR { return hn::Log1p(Tag<T>(), excess); });
 }
 
 // T is float or double. Where the peak is not finite it decides the result
@@ -127,12 +152,10 @@ class ExpKernel : public Kernel {
     Fold(Extreme<Order>(Order()), tile, {peaks});
     double* HWY_RESTRICT sums = states.field<double>(kSum);
     double* HWY_RESTRICT lows = states.field<double>(kSumLow);
-    SplitExpSum<T> reducer{};
-    reducer.centers = peaks;
     if (splits_sum_) {
-      Fold(reducer, tile, {sums, lows});
+      Fold(SplitExpSum<T>(tile, peaks), tile, {sums, lows});
     } else {
-      Fold<ExpSum<T>>(reducer, tile, {sums});
+      Fold(ExpSum<T>(tile, peaks), tile, {sums});
       std::fill_n(lows, tile.outputs, 0.0);
     }
     std::copy_n(peaks, tile.outputs, states.field<double>(kPeak));
@@ -153,12 +176,14 @@ class ExpKernel : public Kernel {
     const auto other = [=](Field field, int64_t i)
                            HWY_ATTR { return from.field<double>(field)[i]; };
     double scales[kMaxOutputs];
-    Generate<double>(scales, outputs, [=](int64_t i) HWY_ATTR {
-      const double gap = std::abs(peak[i] - other(kPeak, i));
-      return std::isnan(gap) ? -std::numeric_limits<double>::infinity() : -gap;
-    });
-    Transform(scales, outputs,
-              [](auto gap) HWY_ATTR { return ExpNonPositive(gap); });
+    Transform(
+        scales, outputs,
+        [=](int64_t i) HWY_ATTR {
+          const double gap = std::abs(peak[i] - other(kPeak, i));
+          return std::isnan(gap) ? -std::numeric_limits<double>::infinity()
+                                 : -gap;
+        },
+        [](auto gap) HWY_ATTR { return ExpNonPositive(gap); });
     for (int64_t i = 0; i < outputs; ++i) {
       const bool rises =
           FloatOrder<double, true>::Beats(other(kPeak, i), peak[i]);
@@ -173,7 +198,8 @@ class ExpKernel : public Kernel {
 
   void Finish(const States& states, const Finishing& finishing) const override {
     double logs[kMaxOutputs];
-    ReadSums(states, finishing.outputs, true, logs);
+    Logarithms(states.field<double>(kSum), states.field<double>(kSumLow),
+               finishing.outputs, logs);
     const auto result =
         [&logs, peak = states.field<double>(kPeak)](int64_t i)
             HWY_ATTR { return std::isnan(peak[i]) ? kNan : peak[i] + logs[i]; };
@@ -182,62 +208,92 @@ class ExpKernel : public Kernel {
         : Generate<double>(finishing.results[0], finishing.outputs, result);
   }
 
-  void Map(const Tile& tile, const States& states,
-           const ReduceDescriptor& descriptor,
-           MapTarget target) const override {
-    const bool logarithms = descriptor.op == ReduceOp::kLogSoftmax;
-    T peaks[kMaxOutputs];
-    double sums[kMaxOutputs];
-    T terms[kMaxOutputs];
-    std::copy_n(states.field<double>(kPeak), tile.outputs, peaks);
-    ReadSums(states, tile.outputs, logarithms, sums);
-    Terms(peaks, sums, tile.outputs, !logarithms, terms);
-    if (logarithms) {
-      MapElements<T>(tile, peaks, terms, target,
-                     [](auto x, auto peak, auto log)
-                         HWY_ATTR { return hn::Sub(hn::Sub(x, peak), log); });
-    } else {
-      MapElements<T>(tile, peaks, terms, target,
-                     [](auto x, auto peak, auto scale) HWY_ATTR {
-                       return hn::Mul(ExpNonPositive(hn::Sub(x, peak)), scale);
-                     });
+  // The logarithm of a few terms is small enough for float32 to do.
+  void ReduceAndFinish(const Tile& tile, const States& states,
+                       const Finishing& finishing) const override {
+    if (sizeof(T) == 8 || !finishing.as_float32 || tile.length > 16) {
+      return Kernel::ReduceAndFinish(tile, states, finishing);
     }
+    T* peaks = states.field<T>(kPeak);
+    auto* sums = states.field<double>(kSum);
+    T* logs = states.field<T>(kSumLow);
+    Fold(Extreme<Order>(Order()), tile, {peaks});
+    Fold(ExpSum<T>(tile, peaks), tile, {sums});
+    Logarithms(sums, nullptr, tile.outputs, logs);
+    Generate<float>(
+        finishing.results[0], tile.outputs, [=](int64_t i) HWY_ATTR {
+          const T result = peaks[i] + (std::isfinite(peaks[i]) ? logs[i] : 0);
+          return std::isnan(result) ? static_cast<T>(kNan) : result;
+        });
   }
 
-  // Softmax keeps the exponentials in the target, and so takes each only once.
+  void Map(const Tile& tile, const States& states, const ReduceDescriptor&,
+           MapTarget target) const override {
+    T peaks[kMaxOutputs];
+    std::copy_n(states.field<double>(kPeak), tile.outputs, peaks);
+    const double* sums = states.field<double>(kSum);
+    const double* lows = states.field<double>(kSumLow);
+    if (splits_sum_) return MapToLogarithms(tile, peaks, sums, lows, target);
+    T scales[kMaxOutputs];
+    Terms(peaks, tile.outputs, scales, [=](int64_t i) HWY_ATTR {
+      return 1 / static_cast<T>(sums[i] + lows[i]);
+    });
+    MapElements<T>(tile, peaks, scales, target,
+                   [](auto x, auto peak, auto scale) HWY_ATTR {
+                     return hn::Mul(ExpNonPositive(hn::Sub(x, peak)), scale);
+                   });
+  }
+
   void ReduceAndMap(const Tile& tile, const States& states,
-                    const ReduceDescriptor& descriptor,
-                    MapTarget target) const override {
-    if (descriptor.op != ReduceOp::kSoftmax) {
-      return Kernel::ReduceAndMap(tile, states, descriptor, target);
-    }
-    T* peaks = states.field<T>(0);
-    auto* sums = states.field<double>(1);
-    T* scales = states.field<T>(2);
+                    const ReduceDescriptor&, MapTarget target) const override {
+    T* peaks = states.field<T>(kPeak);
+    auto* sums = states.field<double>(kSum);
     Fold(Extreme<Order>(Order()), tile, {peaks});
-    StoringExpSum<T> reducer{};
-    reducer.centers = peaks;
-    reducer.target = target;
-    Fold(reducer, tile, {sums});
-    const Tile exps{target.data, target.stride, tile.outputs, tile.length,
-                    tile.layout};
-    Terms(peaks, sums, tile.outputs, true, scales);
-    MapElements<T>(exps, scales, scales, target,
-                   [](auto exp, auto scale, auto)
-                       HWY_ATTR { return hn::Mul(exp, scale); });
+    if (splits_sum_) {
+      auto* lows = states.field<double>(kSumLow);
+      Fold(SplitExpSum<T>(tile, peaks), tile, {sums, lows});
+      return MapToLogarithms(tile, peaks, sums, lows, target);
+    }
+    // Softmax keeps the exponentials, and so takes each only once.
+    const int64_t pitch = RoundUp(tile.width(), kLanes<T>) * sizeof(T);
+    const MapTarget kept =
+        target.spare != nullptr && pitch * tile.lines() <= kTileBytes
+            ? MapTarget{target.spare, pitch}
+            : target;
+    Fold(StoringExpSum<T>(tile, peaks, kept), tile, {sums});
+    T* scales = states.field<T>(kSumLow);
+    Terms(peaks, tile.outputs, scales,
+          [=](int64_t i) HWY_ATTR { return 1 / static_cast<T>(sums[i]); });
+    MapElements<T>(
+        {kept.data, kept.stride, tile.outputs, tile.length, tile.layout},
+        scales, scales, target, [](auto exp, auto scale, auto) HWY_ATTR {
+          return hn::Mul(exp, scale);
+        });
   }
 
  private:
   using Order = FloatOrder<T, true>;
 
   // What a map applies to each output's elements: NaN if it has no finite peak.
-  static void Terms(const T* peaks, const double* sums, int64_t outputs,
-                    bool reciprocals, T* terms) {
+  template <typename Term>
+  static void Terms(const T* peaks, int64_t outputs, T* terms, Term term) {
     Generate<T>(terms, outputs, [=](int64_t i) HWY_ATTR {
-      const auto sum = static_cast<T>(sums[i]);
-      const T term = reciprocals ? 1 / sum : sum;
-      return std::isfinite(peaks[i]) ? term : static_cast<T>(kNan);
+      const T value = term(i);
+      return std::isfinite(peaks[i]) ? value : static_cast<T>(kNan);
     });
+  }
+
+  static void MapToLogarithms(const Tile& tile, const T* peaks,
+                              const double* sums, const double* lows,
+                              MapTarget target) {
+    T logs[kMaxOutputs];
+    T terms[kMaxOutputs];
+    Logarithms(sums, lows, tile.outputs, logs);
+    Terms(peaks, tile.outputs, terms,
+          [&logs](int64_t i) HWY_ATTR { return logs[i]; });
+    MapElements<T>(tile, peaks, terms, target,
+                   [](auto x, auto peak, auto log)
+                       HWY_ATTR { return hn::Sub(hn::Sub(x, peak), log); });
   }
 
   bool splits_sum_;

@@ -37,11 +37,13 @@ HWY_INLINE bool FitsExactly(const Tile& tile) {
          tile.plane_outputs() % R::kStep == 0;
 }
 
-// Leaves the results in the reducer's own lanes.
-template <typename R>
+// Leaves the results in the reducer's own lanes. Rows may have another reducer,
+// with the same lanes.
+template <typename R, typename ForRows>
 HWY_INLINE void FoldShallow(const R& reducer, const Tile& tile,
-                            Partials<typename R::Lane> partials) {
-  tile.layout == Layout::kRows ? FoldShortRows(reducer, tile, partials)
+                            Partials<typename R::Lane> partials,
+                            const ForRows& for_rows) {
+  tile.layout == Layout::kRows ? FoldShortRows(for_rows, tile, partials)
                                : FoldColumns(reducer, tile, partials);
 }
 
@@ -69,7 +71,7 @@ HWY_NOINLINE void FoldAndWiden(const R& reducer, const Tile& tile,
   };
   if (IsShallow<R>(tile)) {
     if constexpr (kTakesRows) {
-      FoldShallow(reducer, tile, narrow);
+      FoldShallow(reducer, tile, narrow, reducer);
     } else {
       FoldColumns(reducer, tile, narrow);
     }
@@ -91,16 +93,23 @@ HWY_INLINE void FoldRows(const R& reducer, const Tile& tile,
                      : FoldLongRows(reducer, tile, partials);
 }
 
-template <typename R>
+template <typename R, typename ForRows>
 HWY_INLINE void Fold(const R& reducer, const Tile& tile,
-                     Partials<typename R::Partial> partials) {
+                     Partials<typename R::Partial> partials,
+                     const ForRows& for_rows) {
   if (tile.layout == Layout::kRows && !IsShallow<R>(tile)) {
-    FoldLongRows(reducer, tile, partials);
+    FoldLongRows(for_rows, tile, partials);
   } else if constexpr (kWidens<R>) {
     FoldAndWiden(reducer, tile, partials);
   } else {
-    FoldShallow(reducer, tile, partials);
+    FoldShallow(reducer, tile, partials, for_rows);
   }
+}
+
+template <typename R>
+HWY_INLINE void Fold(const R& reducer, const Tile& tile,
+                     Partials<typename R::Partial> partials) {
+  Fold(reducer, tile, partials, reducer);
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

@@ -32,8 +32,8 @@ HWY_INLINE AccOf<R> FoldVectors(const R& reducer, const Load& load,
   if constexpr (kCount == 1) {
     return reducer.Lift(load(first), position + first);
   } else if constexpr (kCount == 2) {
-    return Step(reducer, FoldVectors<1>(reducer, load, position, first),
-                load(last), position + last);
+    return LiftTwo(reducer, load(first), position + first, load(last),
+                   position + last);
   } else if constexpr (kCount <= 4 || !R::kRounds) {
     return StepTwice(
         reducer, FoldVectors<kCount - 2>(reducer, load, position, first),

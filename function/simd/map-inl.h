@@ -15,8 +15,8 @@ HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
 // Stores `map(x, a, b)` for each vector of `tile`, which may be the target
-// itself. `a` and `b` hold a
-// value for each output, and are padded as States are.
+// itself. `a` and `b` hold a value for each output, and are padded as States
+// are.
 template <typename T, typename Map>
 HWY_NOINLINE void MapElements(const Tile tile, const T* a, const T* b,
                               const MapTarget target, Map map) {
@@ -30,11 +30,17 @@ HWY_NOINLINE void MapElements(const Tile tile, const T* a, const T* b,
       return map(LoadAs<T>(d, from + i * sizeof(T)), parameter(0, i),
                  parameter(1, i));
     };
-    // It overlaps the one before, so it is read before that is written.
+    // Stores that cross cache lines cost double, so all but the outermost two
+    // are aligned. Those overlap others, and so are read first.
+    const auto first_vector = result(0);
     const auto final_vector = result(last);
-    for (int64_t i = 0; i < last; i += kLanes<T>) {
+    const int64_t misaligned =
+        reinterpret_cast<uintptr_t>(to) / sizeof(T) % kLanes<T>;
+#pragma GCC unroll 2
+    for (int64_t i = kLanes<T> - misaligned; i < last; i += kLanes<T>) {
       StoreAt(result(i), d, to + i * sizeof(T));
     }
+    StoreAt(first_vector, d, to);
     StoreAt(final_vector, d, to + last * sizeof(T));
   };
   for (int64_t line = 0; line < tile.lines(); ++line) {

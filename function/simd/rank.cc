@@ -76,24 +76,35 @@ void CountRanks(const Key* keys, int64_t count, Key* ranks) {
   const Tag<Key> d;
   for (int64_t start = 0; start < count; start += kLanes<Key>) {
     const auto mine = hn::LoadU(d, keys + start);
-    const auto my_positions = hn::Iota(d, static_cast<Key>(start));
-    auto rank = hn::Zero(d);
-    auto position = hn::Zero(d);
-    for (int64_t i = 0; i < count; ++i) {
+    const int64_t end = std::min(start + kLanes<Key>, count);
+    // Earlier keys come first unless they are less, and later ones if greater.
+    auto rank = hn::Set(d, static_cast<Key>(start));
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < start; ++i) {
+      rank =
+          hn::Add(rank, hn::VecFromMask(d, hn::Lt(hn::Set(d, keys[i]), mine)));
+    }
+    auto distance = hn::Iota(d, 0);
+    for (int64_t i = start; i < end; ++i) {
       const auto other = hn::Set(d, keys[i]);
       const auto ties =
-          hn::And(hn::Eq(other, mine), hn::Lt(position, my_positions));
+          hn::And(hn::Eq(other, mine), hn::Gt(distance, hn::Zero(d)));
       rank =
           hn::Sub(rank, hn::VecFromMask(d, hn::Or(hn::Gt(other, mine), ties)));
-      position = hn::Add(position, hn::Set(d, 1));
+      distance = hn::Sub(distance, hn::Set(d, 1));
+    }
+#pragma GCC unroll 4
+    for (int64_t i = end; i < count; ++i) {
+      rank =
+          hn::Sub(rank, hn::VecFromMask(d, hn::Gt(hn::Set(d, keys[i]), mine)));
     }
     hn::StoreU(rank, d, ranks + start);
   }
 }
 
-template <typename Key>
-void RankColumns(const Key* keys, int64_t length, int64_t outputs, int64_t k,
-                 Key* positions) {
+template <typename Key, bool kMasked>
+void InsertColumns(const Key* keys, const uint8_t* keep, int64_t length,
+                   int64_t outputs, int64_t k, Key* positions) {
   const Tag<Key> d;
   const int64_t last = std::max<int64_t>(outputs - kLanes<Key>, 0);
   for (int64_t start = 0; start < outputs; start += kLanes<Key>) {
@@ -102,14 +113,23 @@ void RankColumns(const Key* keys, int64_t length, int64_t outputs, int64_t k,
     Vector<Key> best_at[kMaxColumnRanks + 1];
     for (int64_t i = 0; i < length; ++i) {
       const auto key = hn::LoadU(d, keys + i * outputs + column);
-      const auto at = hn::Set(d, static_cast<Key>(i));
+      auto at = hn::Set(d, static_cast<Key>(i));
+      if constexpr (kMasked) {
+        const auto flags = LoadAs<uint8_t>(
+            Tag<hwy::MakeUnsigned<Key>>(),
+            reinterpret_cast<const std::byte*>(keep + i * outputs + column));
+        at = hn::Or(
+            at, hn::VecFromMask(d, hn::Eq(hn::BitCast(d, flags), hn::Zero(d))));
+      }
       // From the end of the list, each key that it exceeds moves down a place.
       auto lower = key;
       auto lower_at = at;
       for (int64_t rank = std::min(i, k); rank > 0; --rank) {
         const auto above = best[rank - 1];
         const auto above_at = best_at[rank - 1];
-        const auto passes = hn::Gt(key, above);
+        auto passes = hn::Gt(key, above);
+        if constexpr (kMasked)
+          passes = hn::Or(passes, hn::Lt(above_at, hn::Zero(d)));
         best[rank] = hn::IfThenElse(passes, above, lower);
         best_at[rank] = hn::IfThenElse(passes, above_at, lower_at);
         lower = hn::IfThenElse(passes, key, above);
@@ -124,15 +144,51 @@ void RankColumns(const Key* keys, int64_t length, int64_t outputs, int64_t k,
   }
 }
 
+template <typename Key>
+void RankColumns(const Key* keys, const uint8_t* keep, int64_t length,
+                 int64_t outputs, int64_t k, Key* positions) {
+  (keep ? InsertColumns<Key, true>
+        : InsertColumns<Key, false>)(keys, keep, length, outputs, k, positions);
+}
+
+// The k-th largest is the least key that fewer than k keys exceed.
+template <typename Key>
+Key KthLargest(const Key* keys, int64_t count, int64_t k) {
+  const Tag<Key> d;
+  const auto top = hn::Set(d, std::numeric_limits<Key>::max());
+  auto least = top;
+  for (int64_t start = 0; start < count; start += 2 * kLanes<Key>) {
+    // Past the end, these repeat earlier keys.
+    const int64_t last = std::max<int64_t>(count - kLanes<Key>, 0);
+    const Vector<Key> mine[2] = {
+        hn::LoadU(d, keys + std::min(start, last)),
+        hn::LoadU(d, keys + std::min(start + kLanes<Key>, last))};
+    Vector<Key> room[2] = {hn::Set(d, k), hn::Set(d, k)};
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) {
+      Unroll<2>([&](int j) HWY_ATTR {
+        room[j] = hn::Add(
+            room[j], hn::VecFromMask(d, hn::Gt(hn::Set(d, keys[i]), mine[j])));
+      });
+    }
+    Unroll<2>([&](int j) HWY_ATTR {
+      least = hn::Min(
+          least, hn::IfThenElse(hn::Gt(room[j], hn::Zero(d)), mine[j], top));
+    });
+  }
+  return hn::GetLane(hn::MinOfLanes(d, least));
+}
+
 // Deals the keys into a few more than 2k groups. The k-th largest of the
 // groups' maxima is the bound. Dealing keeps it tight for sorted keys too.
 template <typename Key>
 Key LowerBound(const Key* keys, int64_t count, int64_t k) {
   const Tag<Key> d;
   const int64_t groups = RoundUp(2 * k + 2, kLanes<Key>);
-  if (groups < 1 || groups > kMaxCountedRanks || count < 2 * groups) {
+  if (k < 1 || groups > kMaxCountedRanks || count < groups) {
     return std::numeric_limits<Key>::min();
   }
+  if (count < 2 * groups) return KthLargest(keys, count, k);
   Key maxima[kMaxCountedRanks + kMaxLanes];
   for (int64_t group = 0; group < groups; group += kLanes<Key>) {
     auto peak = hn::LoadU(d, keys + group);
@@ -141,12 +197,7 @@ Key LowerBound(const Key* keys, int64_t count, int64_t k) {
     }
     hn::StoreU(peak, d, maxima + group);
   }
-  Key ranks[kMaxCountedRanks + kMaxLanes];
-  CountRanks(maxima, groups, ranks);
-  Key bound = 0;
-  for (int64_t i = 0; i < groups; ++i)
-    bound |= ranks[i] == k - 1 ? maxima[i] : 0;
-  return bound;
+  return KthLargest(maxima, groups, k);
 }
 
 template <typename Key>

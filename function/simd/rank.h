@@ -33,9 +33,10 @@ struct Ranking {
   void (*count_ranks)(const Key* keys, int64_t count, Key* ranks);
 
   // For keys laid out as [length, outputs]: sets `positions`, [k, outputs], to
-  // where each output's k largest are, in order.
-  void (*rank_columns)(const Key* keys, int64_t length, int64_t outputs,
-                       int64_t k, Key* positions);
+  // where each output's k largest are, in order. `keep` may be null. Left-out
+  // keys must be the least possible, and come last, as position -1.
+  void (*rank_columns)(const Key* keys, const uint8_t* keep, int64_t length,
+                       int64_t outputs, int64_t k, Key* positions);
 
   // A key that at least `k` keys reach, and usually not many more.
   Key (*lower_bound)(const Key* keys, int64_t count, int64_t k);

@@ -22,7 +22,8 @@ namespace axisfold::internal::HWY_NAMESPACE {
 //   Acc Merge(Acc earlier, Acc later)
 //
 // Along a row, `position` is that of the first lane. A reducer with a cheaper
-// way to take in one vector, or two at once, overloads Step or StepTwice.
+// way to take in one vector, or two at once, overloads Step, LiftTwo or
+// StepTwice.
 //
 // Acc is a vector or a Pair of them. Where its lanes would round too much or
 // overflow, they are added to a wider Partial now and then.
@@ -62,14 +63,20 @@ HWY_INLINE Acc Step(const R& reducer, Acc acc, typename R::Input x,
   return reducer.Merge(acc, reducer.Lift(x, position));
 }
 
+template <typename R>
+HWY_INLINE AccOf<R> LiftTwo(const R& reducer, typename R::Input x,
+                            int64_t position, typename R::Input y,
+                            int64_t y_position) {
+  return Step(reducer, reducer.Lift(x, position), y, y_position);
+}
+
 // A reducer that rounds pairs them up first, which halves its chains.
 template <typename R, typename Acc>
 HWY_INLINE Acc StepTwice(const R& reducer, Acc acc, typename R::Input x,
                          int64_t position, typename R::Input y,
                          int64_t y_position) {
   if constexpr (R::kRounds) {
-    return reducer.Merge(
-        acc, Step(reducer, reducer.Lift(x, position), y, y_position));
+    return reducer.Merge(acc, LiftTwo(reducer, x, position, y, y_position));
   } else {
     return Step(reducer, Step(reducer, acc, x, position), y, y_position);
   }

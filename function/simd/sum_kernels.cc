@@ -20,18 +20,17 @@ namespace {
 template <typename T, Term kTerm, bool kExact>
 constexpr auto ChooseReducer() {
   constexpr bool kSquares = kTerm == Term::kSquare;
-  if constexpr (!kExact && kTerm == Term::kValue && sizeof(T) == 8) {
-    return Sum<T, kTerm, double>();
-  } else if constexpr (std::is_same_v<T, double> ||
-                       (!kIsFloat<T> && !kExact &&
-                        sizeof(T) >= (kSquares ? 4 : 8))) {
-    return Sum<double, kTerm, double>();
-  } else if constexpr (kSquares && !kIsFloat<T> && sizeof(T) == 2) {
-    // A tile of these squares sums exactly in float64.
-    return Sum<float, kTerm, double>();
-  } else if constexpr (kIsFloat<T>) {
+  if constexpr (kIsFloat<T> && sizeof(T) < 8) {
     return Sum<T, kTerm, float, double>();
-  } else if constexpr (sizeof(T) == 8 || (kSquares && sizeof(T) == 4)) {
+  } else if constexpr (!kExact && kTerm == Term::kValue && sizeof(T) == 8) {
+    return Sum<T, kTerm, double>();
+  } else if constexpr (kSquares && (sizeof(T) == 2 ||
+                                    (!kExact && std::is_same_v<T, int32_t>))) {
+    // A tile of 16-bit squares sums exactly in float64.
+    return Sum<T, kTerm, double>();
+  } else if constexpr (!kExact && sizeof(T) >= (kSquares ? 4 : 8)) {
+    return Sum<double, kTerm, double>();
+  } else if constexpr (sizeof(T) == 8) {
     return Sum<uint64_t, kTerm, uint64_t>();
   } else if constexpr (sizeof(T) == 4) {
     return Sum<T, kTerm,
@@ -40,6 +39,20 @@ constexpr auto ChooseReducer() {
     return Sum<T, kTerm, int32_t>();
   }
 }
+
+// What folds rows in R's place.
+template <typename R>
+struct ForRows {
+  using Type = R;
+};
+template <typename T>
+struct ForRows<Sum<T, Term::kSquare, int32_t>> {
+  using Type = PairedRowSum<T, Term::kSquare>;
+};
+template <>
+struct ForRows<Sum<int16_t, Term::kValue, int32_t>> {
+  using Type = PairedRowSum<int16_t, Term::kValue>;
+};
 
 // Float32 lanes may overflow on the way to a finite sum, and squares may vanish
 // in them. These tell which totals cannot have.
@@ -84,13 +97,14 @@ class FoldKernel : public Result {
   using Total = typename Result::Total;
   using Lane = typename R::Lane;
   using Partial = typename R::Partial;
+  using RowReducer = typename ForRows<R>::Type;
 
   constexpr FoldKernel(DType dtype, Outcome outcome) : Result(dtype, outcome) {
     // Modulo 2^64 the sign is of no account, once the width is right.
     const bool signs_differ =
         std::is_same_v<T, uint64_t> && KindOf(dtype) != DTypeKind::kUnsigned;
     this->input = signs_differ ? DType::kInt64 : kDTypeOf<T>;
-    this->lanes = this->min_row_length = R::kStep;
+    this->lanes = this->min_row_length = RowReducer::kStep;
     this->takes_records = kFoldsRecords;
     this->sums_in_float32 = std::is_same_v<Lane, float>;
     if constexpr (std::is_same_v<Partial, int32_t>) {
@@ -105,10 +119,10 @@ class FoldKernel : public Result {
   void Reduce(const Tile& tile, const States& states) const override {
     Total* totals = states.field<Total>(0);
     if constexpr (std::is_same_v<Partial, Total>) {
-      Fold(R(), tile, {totals});
+      Fold(R(), tile, {totals}, RowReducer());
     } else {
       Partial partials[MaxOutputsFor(8)];
-      Fold(R(), tile, {partials});
+      Fold(R(), tile, {partials}, RowReducer());
       Widen(partials, tile.outputs, true, totals);
     }
     if constexpr (kMayLeaveRange<R>) {
@@ -122,14 +136,26 @@ class FoldKernel : public Result {
   void ReduceAndFinish(const Tile& tile, const States& states,
                        const Finishing& finishing) const override {
     if (IsShallow<R>(tile)) {
-      Lane* totals = states.field<Lane>(0);
-      FoldShallow(R(), tile, {totals});
+      Lane* totals = PlaceForTotals<R>(tile, states, finishing);
+      FoldShallow(R(), tile, {totals}, RowReducer());
       bool trusted = true;
       if constexpr (kMayLeaveRange<R>)
         trusted = AreInRange<R::kAdds>(totals, tile);
       if (trusted) return Result::FinishLanes(totals, finishing);
     }
     Kernel::ReduceAndFinish(tile, states, finishing);
+  }
+
+ protected:
+  // The results' own place, if that suits the reducer. Otherwise the states.
+  template <typename Shallow, typename Narrow = typename Shallow::Lane>
+  static Narrow* PlaceForTotals(const Tile& tile, const States& states,
+                                const Finishing& finishing) {
+    const bool in_place = Result::template IsResultType<Narrow>(finishing) &&
+                          FitsExactly<Shallow>(tile) &&
+                          IsAlignedFor<Narrow>(finishing.results[0]);
+    return in_place ? static_cast<Narrow*>(finishing.results[0])
+                    : states.field<Narrow>(0);
   }
 };
 
@@ -227,27 +253,63 @@ class NormalizeKernel : public SumKernelOf<T, kTerm, false>::Type {
   }
 };
 
-template <typename T>
-constexpr auto ProductKernel() {
-  if constexpr (kIsFloat<T>) {
-    using Element = std::conditional_t<sizeof(T) == 8, double, float>;
-    FoldKernel<Product<Element, double>,
-               RealResult<PlainTotal<double, std::multiplies<>>>>
-        kernel(kDTypeOf<T>, Outcome::kTotal);
-    kernel.neutral = sizeof(T) == 8 ? 0x3FF0000000000000 : 0x3F800000;  // 1.0
-    return kernel;
-  } else {
-    FoldKernel<Product<uint64_t, uint64_t>, IntegerResult<std::multiplies<>>>
-        kernel(kDTypeOf<T>, Outcome::kTotal);
-    kernel.neutral = 1;
-    return kernel;
+template <typename Wide>
+using ProductResult =
+    std::conditional_t<kIsFloat<Wide>,
+                       RealResult<PlainTotal<double, std::multiplies<>>>,
+                       IntegerResult<std::multiplies<>>>;
+
+// Multiplies elements of T in Wide lanes, or a few in T's own if that gives the
+// same result.
+template <typename T, typename Wide>
+class ProductKernel : public FoldKernel<Product<T, Wide>, ProductResult<Wide>> {
+ public:
+  using Base = FoldKernel<Product<T, Wide>, ProductResult<Wide>>;
+
+  constexpr explicit ProductKernel(DType dtype)
+      : Base(dtype, Outcome::kTotal),
+        // Two floats round once either way. Integers must fit.
+        most_narrow_factors_(
+            kIsFloat<T>
+                ? 2
+                : 31 / (8 * SizeOf(dtype) -
+                        (KindOf(dtype) == DTypeKind::kSigned ? 1 : 0))) {
+    this->lanes = this->min_row_length = kLanes<T>;
+    this->neutral = !kIsFloat<T>     ? 1
+                    : sizeof(T) == 8 ? 0x3FF0000000000000
+                                     : 0x3F800000;  // 1.0
   }
-}
+
+  void ReduceAndFinish(const Tile& tile, const States& states,
+                       const Finishing& finishing) const override {
+    if constexpr (sizeof(T) == 4 && std::is_signed_v<T>) {
+      if (tile.layout != Layout::kRows && tile.length <= most_narrow_factors_ &&
+          (!kIsFloat<T> || finishing.as_float32)) {
+        T* products = Base::template PlaceForTotals<Product<T, T>>(tile, states,
+                                                                   finishing);
+        FoldColumns(Product<T, T>(), tile, {products});
+        return Base::FinishLanes(products, finishing);
+      }
+    }
+    Base::ReduceAndFinish(tile, states, finishing);
+  }
+
+ private:
+  int most_narrow_factors_;
+};
+
+template <typename T>
+using ProductKernelOf = std::conditional_t<
+    kIsFloat<T>,
+    ProductKernel<std::conditional_t<sizeof(T) == 8, double, float>, double>,
+    std::conditional_t<sizeof(T) == 8, ProductKernel<uint64_t, uint64_t>,
+                       std::conditional_t<std::is_same_v<T, uint32_t>,
+                                          ProductKernel<uint32_t, uint64_t>,
+                                          ProductKernel<int32_t, int64_t>>>>;
 
 template <typename T>
 const Kernel* ChooseForType(const KernelRequest& request) {
   using Real = std::conditional_t<sizeof(T) == 8, double, float>;
-  static constexpr auto kProduct = ProductKernel<T>();
   switch (request.op) {
     case ReduceOp::kSum:
       return kSumKernel<T, Term::kValue, Outcome::kTotal, !kIsFloat<T>>;
@@ -264,7 +326,8 @@ const Kernel* ChooseForType(const KernelRequest& request) {
         return &kInstance<NormalizeKernel<Real, Term::kMagnitude>>;
       return &kInstance<NormalizeKernel<Real, Term::kSquare>>;
     case ReduceOp::kProd:
-      return std::is_same_v<T, bool> ? nullptr : &kProduct;  // That is `all`.
+      if (std::is_same_v<T, bool>) return nullptr;  // That is `all`.
+      return &kInstance<ProductKernelOf<T>, kDTypeOf<T>>;
     default:
       return nullptr;
   }

@@ -26,7 +26,7 @@ struct Sum : Reducer<T, Lane, Lane, Partial> {
   V Neutral(const std::byte*) const { return hn::Zero(Tag<Lane>()); }
   V Lift(V x, int64_t) const {
     if constexpr (kTerm == Term::kMagnitude) return hn::Abs(x);
-    if constexpr (kTerm == Term::kSquare) return hn::Mul(x, x);
+    if constexpr (kTerm == Term::kSquare) return MulAs<T>(x, x);
     return x;
   }
   V Merge(V a, V b) const { return hn::Add(a, b); }
@@ -37,20 +37,34 @@ HWY_INLINE Pair<V> AddPairs(Pair<V> a, Pair<V> b) {
   return {hn::Add(a.first, b.first), hn::Add(a.second, b.second)};
 }
 
-template <typename V>
+template <typename T, typename V>
 HWY_INLINE V AddSquare(V sum, V x) {
   if constexpr (kIsFloat<hn::TFromV<V>>) {
     return hn::MulAdd(x, x, sum);
   } else {
-    return hn::Add(sum, hn::Mul(x, x));
+    return hn::Add(sum, MulAs<T>(x, x));
   }
 }
 
 template <typename T, typename Lane, typename Partial>
 HWY_INLINE Vector<Lane> Step(const Sum<T, Term::kSquare, Lane, Partial>&,
                              Vector<Lane> sum, Vector<Lane> x, int64_t) {
-  return AddSquare(sum, x);
+  return AddSquare<T>(sum, x);
 }
+
+// Along a row, one instruction adds two 16-bit lanes, or their squares.
+template <typename T, Term kTerm>
+struct PairedRowSum : Reducer<T, int16_t, int32_t> {
+  using Words = Vector<int16_t>;
+  using V = Vector<int32_t>;
+
+  Words Load(const std::byte* from) const { return LoadAs<T>(this->d, from); }
+  Words Neutral(const std::byte*) const { return hn::Zero(this->d); }
+  V Lift(Words x, int64_t) const {
+    return AddProducts(x, kTerm == Term::kSquare ? x : hn::Set(this->d, 1));
+  }
+  V Merge(V a, V b) const { return hn::Add(a, b); }
+};
 
 // Along a row, one instruction adds eight unsigned bytes.
 template <typename T>
@@ -82,6 +96,19 @@ struct Product : Reducer<T, Lane> {
   V Lift(V x, int64_t) const { return x; }
   V Merge(V a, V b) const { return hn::Mul(a, b); }
 };
+
+// Two 32-bit integers multiply far faster than two 64-bit ones.
+template <typename T, typename Lane>
+HWY_INLINE Vector<Lane> LiftTwo(const Product<T, Lane>&, Vector<Lane> x,
+                                int64_t, Vector<Lane> y, int64_t) {
+  return MulAs<T>(x, y);
+}
+
+template <typename T, typename Lane, typename V>
+HWY_INLINE V StepTwice(const Product<T, Lane>&, V product, V x, int64_t, V y,
+                       int64_t) {
+  return hn::Mul(product, MulAs<T>(x, y));
+}
 
 // Sets `totals`, an array padded as States are, to each output's sum of bytes.
 template <typename T, typename Total>

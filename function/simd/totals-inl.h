@@ -84,35 +84,50 @@ class CompensatedTotal : public Kernel {
 
 enum class Outcome { kTotal, kMean, kRoot };
 
-// Computes in Real, from counts that fit Count.
-template <typename Out, typename Real, typename Count, typename Total>
-HWY_INLINE void WriteOutcome(Outcome outcome, Total total_of,
-                             const Finishing& finishing) {
-  const auto total = [=](int64_t i)
-                         HWY_ATTR { return static_cast<Real>(total_of(i)); };
-  const auto write = [&](auto value) HWY_ATTR {
-    Generate<Out>(finishing.results[0], finishing.outputs, value);
-  };
+// Calls `apply(result)`, where `result(total, i)` is output i's. Its count fits
+// Count.
+template <typename Real, typename Count, typename Apply>
+HWY_INLINE void WithOutcome(Outcome outcome, const Finishing& finishing,
+                            const Apply& apply) {
   if (outcome == Outcome::kTotal) {
-    write(total);
+    apply([](Real total, int64_t) HWY_ATTR { return total; });
   } else if (outcome == Outcome::kRoot) {
-    write([=](int64_t i) HWY_ATTR { return std::sqrt(total(i)); });
+    apply([](Real total, int64_t) HWY_ATTR { return std::sqrt(total); });
   } else if (const int64_t* counts = finishing.counts) {
-    write([=](int64_t i)
-              HWY_ATTR { return total(i) / static_cast<Count>(counts[i]); });
+    apply([=](Real total, int64_t i)
+              HWY_ATTR { return total / static_cast<Count>(counts[i]); });
   } else {
-    write([=, count = static_cast<Real>(finishing.common_count)](int64_t i)
-              HWY_ATTR { return total(i) / count; });
+    apply([count = static_cast<Real>(finishing.common_count)](
+              Real total, int64_t) HWY_ATTR { return total / count; });
   }
 }
 
-// From one tile's totals. A float32's quotient or root has the same bits
-// whether or not it goes by way of float64.
+template <typename Out, typename Real, typename Count, typename Total>
+HWY_INLINE void WriteOutcome(Outcome outcome, Total total,
+                             const Finishing& finishing) {
+  WithOutcome<Real, Count>(outcome, finishing, [&](auto result) HWY_ATTR {
+    Generate<Out>(finishing.results[0], finishing.outputs,
+                  [=](int64_t i) HWY_ATTR {
+                    return result(static_cast<Real>(total(i)), i);
+                  });
+  });
+}
+
+// From one tile's totals, which may stand in the results' place. A float32's
+// quotient or root has the same bits whether or not it goes by way of float64.
 template <typename Lane>
-HWY_NOINLINE void WriteOutcomeOfLanes(Outcome outcome, const Lane* totals,
+HWY_NOINLINE void WriteOutcomeOfLanes(Outcome outcome, Lane* totals,
                                       const Finishing& finishing) {
   const auto total = [=](int64_t i) HWY_ATTR { return totals[i]; };
   if constexpr (kIsFloat<Lane>) {
+    if (totals == finishing.results[0]) {
+      return WithOutcome<Lane, int32_t>(
+          outcome, finishing,
+          [=, count = finishing.outputs](auto result) HWY_ATTR {
+            for (int64_t i = 0; i < count; ++i)
+              totals[i] = result(totals[i], i);
+          });
+    }
     if (finishing.as_float32) {
       return WriteOutcome<float, Lane, int32_t>(outcome, total, finishing);
     }
@@ -137,8 +152,13 @@ class IntegerResult : public PlainTotal<uint64_t, Combine> {
 
  protected:
   template <typename Lane>
-  HWY_NOINLINE void FinishLanes(const Lane* totals,
-                                const Finishing& finishing) const {
+  static bool IsResultType(const Finishing&) {
+    return std::is_integral_v<Lane> && sizeof(Lane) == 8;
+  }
+
+  template <typename Lane>
+  static void FinishLanes(const Lane* totals, const Finishing& finishing) {
+    if (totals == finishing.results[0]) return;
     Generate<uint64_t>(finishing.results[0], finishing.outputs,
                        [=](int64_t i) HWY_ATTR { return totals[i]; });
   }
@@ -162,7 +182,12 @@ class RealResult : public State {
 
  protected:
   template <typename Lane>
-  void FinishLanes(const Lane* totals, const Finishing& finishing) const {
+  static bool IsResultType(const Finishing& finishing) {
+    return kIsFloat<Lane> && sizeof(Lane) == (finishing.as_float32 ? 4 : 8);
+  }
+
+  template <typename Lane>
+  void FinishLanes(Lane* totals, const Finishing& finishing) const {
     WriteOutcomeOfLanes(outcome_, totals, finishing);
   }
 

@@ -182,6 +182,39 @@ HWY_INLINE auto EitherIsNan(V a, V b) {
 #endif
 }
 
+// The product of lanes that hold values of T.
+template <typename T, typename V>
+HWY_INLINE V MulAs(V a, V b) {
+  if constexpr (std::is_integral_v<T> && std::is_integral_v<hn::TFromV<V>> &&
+                sizeof(T) == 4 && sizeof(hn::TFromV<V>) == 8 &&
+                HWY_TARGET != HWY_SCALAR) {
+    return hn::MulEven(hn::BitCast(Tag<T>(), a), hn::BitCast(Tag<T>(), b));
+  } else {
+    return hn::Mul(a, b);
+  }
+}
+
+// Multiplies 16-bit lanes, and adds the products in pairs. Which lanes pair up
+// depends on the target; on x86 they are neighbours.
+HWY_INLINE Vector<int32_t> AddProducts(Vector<int16_t> a, Vector<int16_t> b) {
+  const Tag<int32_t> d;
+  auto more = hn::Zero(d);
+  const auto some = hn::ReorderWidenMulAccumulate(d, a, b, hn::Zero(d), more);
+  return hn::Add(some, more);
+}
+
+template <typename T>
+HWY_INLINE bool IsAlignedFor(const void* address) {
+  return reinterpret_cast<uintptr_t>(address) % alignof(T) == 0;
+}
+
+// A hint, which is harmless at any address.
+HWY_INLINE void Prefetch(const std::byte* from, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object.
+  __builtin_prefetch(reinterpret_cast<const void*>(
+      reinterpret_cast<uintptr_t>(from) + offset));
+}
+
 // The larger of small counts, in whichever lanes have an instruction for it.
 template <typename V>
 HWY_INLINE V LargerCount(V a, V b) {
