@@ -68,8 +68,6 @@ struct Tile {
 struct MapTarget {
   std::byte* data;
   int64_t stride;
-  std::byte* spare =
-      nullptr;  // If set, kTileBytes that are aligned and in cache.
 };
 
 // Partial results, as one array per field, so that loops over them vectorise.

@@ -11,7 +11,7 @@ namespace axisfold::internal {
 namespace {
 
 // Sums up to this long stay in float32 lanes.
-constexpr int64_t kMaxShortSum = 80;
+constexpr int64_t kMaxShortSum = 52;
 
 Status CheckDense(const MutableTensorView* output, DType dtype) {
   if (output == nullptr) return InvalidArgument("an output is missing");

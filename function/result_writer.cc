@@ -94,8 +94,7 @@ void MapTile(const Program& program, const Addresses& addresses,
   if (!program.packed) {
     const Space& across =
         tile.layout == Layout::kRows ? spaces.kept : spaces.reduced;
-    return map_to(
-        {output, across.run(0).stride.out * size, scratch->values.data()});
+    return map_to({output, across.run(0).stride.out * size});
   }
 
   const int64_t pitch = std::max<int64_t>(tile.width(), kernel.lanes);

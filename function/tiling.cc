@@ -209,7 +209,7 @@ class Tiler {
             : std::min(kernel_.max_row_length, Shift(DirectTileBytes(), size_));
     reduced_.CutInnermost(longest, kMaxLanes);
     const int64_t row_bytes = reduced_.max_piece_size() * size_;
-    const int64_t tile_bytes = kernel_.rereads ? kTileBytes : DirectTileBytes();
+    const int64_t tile_bytes = DirectTileBytes();
     int64_t rows = MaxOutputs();
     if (std::min(rows, kept_.size()) * row_bytes > tile_bytes) {
       rows = std::clamp<int64_t>(tile_bytes / row_bytes, 1, rows);
@@ -266,8 +266,8 @@ class Tiler {
     int64_t line_bytes = kernel_.rereads ? kLineBytes / 4 : kLineBytes;
     if (maps_ && down <= kernel_.max_column_length) {
       // Whole columns, as for rows.
-      line_bytes =
-          std::clamp(kTileBytes / down, 2 * kMaxLanes * size_, line_bytes);
+      line_bytes = std::clamp(kRereadTileBytes / down, 2 * kMaxLanes * size_,
+                              line_bytes);
     }
     const int64_t outputs = std::max<int64_t>(
         std::min(MaxOutputs(), Shift(line_bytes, size_)) / columns, 1);

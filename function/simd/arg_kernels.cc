@@ -145,8 +145,8 @@ class ArgKernel : public Kernel {
     return nans > 0;
   }
 
-  HWY_NOINLINE void SearchShortRows(const Tile tile, Key* keys,
-                                    int64_t* positions) const {
+  AXISFOLD_LOOP void SearchShortRows(const Tile tile, Key* keys,
+                                     int64_t* positions) const {
     const Extreme<Order> best(order_);
     const FirstMatch<Order> match{{best, keys, {}}};
     const Span<Extreme<Order>> best_span(tile.length);

@@ -77,6 +77,7 @@ struct StoringExpSum : ExpSum<T> {
   }
   Vector<T> Lift(Vector<T> x, int64_t position) const {
     const Vector<T> term = ExpSum<T>::Lift(x, 0);
+    Prefetch(to + position * step, this->next_tile);
     StoreAt(term, Tag<T>(), to + position * step);
     return term;
   }
@@ -255,17 +256,12 @@ class ExpKernel : public Kernel {
       return MapToLogarithms(tile, peaks, sums, lows, target);
     }
     // Softmax keeps the exponentials, and so takes each only once.
-    const int64_t pitch = RoundUp(tile.width(), kLanes<T>) * sizeof(T);
-    const MapTarget kept =
-        target.spare != nullptr && pitch * tile.lines() <= kTileBytes
-            ? MapTarget{target.spare, pitch}
-            : target;
-    Fold(StoringExpSum<T>(tile, peaks, kept), tile, {sums});
+    Fold(StoringExpSum<T>(tile, peaks, target), tile, {sums});
     T* scales = states.field<T>(kSumLow);
     Terms(peaks, tile.outputs, scales,
           [=](int64_t i) HWY_ATTR { return 1 / static_cast<T>(sums[i]); });
     MapElements<T>(
-        {kept.data, kept.stride, tile.outputs, tile.length, tile.layout},
+        {target.data, target.stride, tile.outputs, tile.length, tile.layout},
         scales, scales, target, [](auto exp, auto scale, auto) HWY_ATTR {
           return hn::Mul(exp, scale);
         });

@@ -19,7 +19,9 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // How many sweeps a reducer's own lanes can take if its partials are wider:
 // 14 additions deep for floats, and 128 bytes in 16 bits.
 template <typename R>
-constexpr int64_t kNarrowSweeps = R::kRounds ? 10 : 16;
+constexpr int64_t kNarrowSweeps = !R::kRounds            ? 16
+                                  : kLinesAtOnce<R> == 4 ? 13
+                                                         : 11;
 
 // Whether FoldShallow can take `tile`.
 template <typename R>
@@ -27,7 +29,7 @@ HWY_INLINE bool IsShallow(const Tile& tile) {
   if (tile.layout == Layout::kRows) {
     return tile.length <= kShortRowVectors * R::kStep;
   }
-  return !kWidens<R> || NumSweeps(tile) <= kNarrowSweeps<R>;
+  return !kWidens<R> || NumSweeps<R>(tile) <= kNarrowSweeps<R>;
 }
 
 // Whether FoldShallow needs no padding after the results.
@@ -77,7 +79,7 @@ HWY_NOINLINE void FoldAndWiden(const R& reducer, const Tile& tile,
     }
     return widen(true);
   }
-  const int64_t sweeps = NumSweeps(tile);
+  const int64_t sweeps = NumSweeps<R>(tile);
   for (int64_t i = 0; i < sweeps; i += kNarrowSweeps<R>) {
     FoldSweeps(reducer, tile, i, std::min(i + kNarrowSweeps<R>, sweeps),
                narrow);

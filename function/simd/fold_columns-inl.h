@@ -15,8 +15,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Lines that a sweep merges in registers.
-constexpr int64_t kLinesAtOnce = 8;
+// Lines that a sweep merges in registers. Caches serve four best, but a partial
+// that is wider than its elements takes more to repay its load and store.
+template <typename R>
+constexpr int64_t kLinesAtOnce = sizeof(AccOf<R>) == R::kStep* R::kSize ? 4 : 8;
 // Lines this far apart are streams of their own. No packed tile has two.
 constexpr int64_t kDistantBytes = kTileBytes;
 
@@ -46,8 +48,9 @@ HWY_INLINE AccOf<R> FoldVectors(const R& reducer, const Load& load,
   }
 }
 
-inline int64_t NumSweeps(const Tile& tile) {
-  return (tile.length + kLinesAtOnce - 1) / kLinesAtOnce;
+template <typename R>
+HWY_INLINE int64_t NumSweeps(const Tile& tile) {
+  return (tile.length + kLinesAtOnce<R> - 1) / kLinesAtOnce<R>;
 }
 
 // Goes across kLines lines of a plane, `apart` lines from each other, into a
@@ -64,45 +67,51 @@ HWY_INLINE void Sweep(R& reducer, const Tile& tile, const std::byte* plane,
   Unroll<kLines>([&](int i) HWY_ATTR {
     lines[i] = plane + tile.line_offset(line + i * apart);
   });
-  for (int64_t slot = 0; slot < width; slot += R::kStep) {
-    const int64_t column = std::min(slot, last);
-    reducer.StartColumns(first_output + column);
-    AccOf<R> acc = FoldVectors<kLines>(
-        reducer,
-        [&](int64_t i)
-            HWY_ATTR { return reducer.Load(lines[i] + column * R::kSize); },
-        line);
-    if (!fresh)
-      acc =
-          reducer.Merge(LoadAcc<AccOf<R>>(partials, first_output + slot), acc);
-    StoreAcc(acc, partials, first_output + slot);
+  // Whole vectors, and then once more for a last one that overlaps.
+  for (int64_t column = 0, slot = first_output;;) {
+    do {
+      reducer.StartColumns(first_output + column);
+      AccOf<R> acc = FoldVectors<kLines>(
+          reducer,
+          [&](int64_t i)
+              HWY_ATTR { return reducer.Load(lines[i] + column * R::kSize); },
+          line);
+      if (!fresh)
+        acc = reducer.Merge(LoadAcc<AccOf<R>>(partials, slot + column), acc);
+      StoreAcc(acc, partials, slot + column);
+    } while ((column += R::kStep) <= last);
+    if (column >= width) return;
+    slot += column - last;
+    column = last;
   }
 }
 
 // Folds sweeps `begin` to `end`. The lines left over count as the last one.
 template <typename R>
-HWY_NOINLINE void FoldSweeps(R reducer, const Tile& given, int64_t begin,
-                             int64_t end, Partials<typename R::Lane> partials) {
+AXISFOLD_LOOP void FoldSweeps(R reducer, const Tile& given, int64_t begin,
+                              int64_t end,
+                              Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
+  constexpr int64_t kLines = kLinesAtOnce<R>;
   // Unless positions matter, a sweep takes narrow lines from distant parts of
   // the tile, which makes several long streams of them.
   const bool spreads =
       !R::kTracksPosition && std::abs(tile.stride) < kDistantBytes;
-  const int64_t full = tile.length / kLinesAtOnce;
-  const int64_t rest = end > full ? tile.length % kLinesAtOnce : 0;
+  const int64_t full = tile.length / kLines;
+  const int64_t rest = end > full ? tile.length % kLines : 0;
   const int64_t width = tile.plane_outputs();
   for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
     const std::byte* plane = tile.plane(p);
     for (int64_t i = begin; i < std::min(end, full); ++i) {
-      Sweep<kLinesAtOnce>(reducer, tile, plane, first,
-                          spreads ? i : i * kLinesAtOnce, spreads ? full : 1,
-                          i == begin, partials);
+      Sweep<kLines>(reducer, tile, plane, first, spreads ? i : i * kLines,
+                    spreads ? full : 1, i == begin, partials);
     }
     const auto sweep_rest = [&](auto count, int64_t done) HWY_ATTR {
-      Sweep<count()>(reducer, tile, plane, first, full * kLinesAtOnce + done, 1,
+      Sweep<count()>(reducer, tile, plane, first, full * kLines + done, 1,
                      begin == full && done == 0, partials);
     };
-    if (rest >= 4) sweep_rest(std::integral_constant<int, 4>(), 0);
+    if (kLines > 4 && rest >= 4)
+      sweep_rest(std::integral_constant<int, 4>(), 0);
     if (rest % 4 == 3) sweep_rest(std::integral_constant<int, 3>(), rest - 3);
     if (rest % 4 == 2) sweep_rest(std::integral_constant<int, 2>(), rest - 2);
     if (rest % 4 == 1) sweep_rest(std::integral_constant<int, 1>(), rest - 1);
@@ -115,8 +124,8 @@ HWY_NOINLINE void FoldSweeps(R reducer, const Tile& given, int64_t begin,
 
 // Splits a vector's worth of records into their fields, which then are lines.
 template <int kFields, typename R>
-HWY_NOINLINE void FoldRecords(R reducer, const Tile& given,
-                              Partials<typename R::Lane> partials) {
+AXISFOLD_LOOP void FoldRecords(R reducer, const Tile& given,
+                               Partials<typename R::Lane> partials) {
   using Bits = hwy::UnsignedFromSize<R::kSize>;
   const hn::CappedTag<Bits, R::kStep> d;
   const Tile tile = given;
@@ -151,7 +160,7 @@ HWY_INLINE void FoldColumns(const R& reducer, const Tile& tile,
       return FoldRecords<4>(reducer, tile, partials);
     }
   }
-  FoldSweeps(reducer, tile, 0, NumSweeps(tile), partials);
+  FoldSweeps(reducer, tile, 0, NumSweeps<R>(tile), partials);
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

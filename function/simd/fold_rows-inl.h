@@ -100,8 +100,8 @@ class Batch {
 };
 
 template <typename R>
-HWY_NOINLINE void FoldShortRows(const R reducer, const Tile& given,
-                                Partials<typename R::Lane> partials) {
+AXISFOLD_LOOP void FoldShortRows(const R reducer, const Tile& given,
+                                 Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
   const Span<R> span(tile.length);
   if (Batch<typename R::Lane>::Suits(tile)) {
@@ -172,8 +172,8 @@ struct Streams {
 
 // Streams in different rows get a total each. Streams in one row share one.
 template <int kRows, typename R>
-HWY_NOINLINE void FoldStreams(const R& reducer, const Tile& tile,
-                              const Streams streams, RowTotal<R>* totals) {
+AXISFOLD_LOOP void FoldStreams(const R& reducer, const Tile& tile,
+                               const Streams streams, RowTotal<R>* totals) {
   constexpr int64_t kSpan = kSpanVectors * R::kStep;
   const std::byte* lines[kRows];
   const auto reducers = CopiesOf<kRows>(reducer, [&](R& copy, int i) HWY_ATTR {

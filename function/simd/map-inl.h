@@ -18,8 +18,8 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // itself. `a` and `b` hold a value for each output, and are padded as States
 // are.
 template <typename T, typename Map>
-HWY_NOINLINE void MapElements(const Tile tile, const T* a, const T* b,
-                              const MapTarget target, Map map) {
+AXISFOLD_LOOP void MapElements(const Tile tile, const T* a, const T* b,
+                               const MapTarget target, Map map) {
   const Tag<T> d;
 
   const int64_t last = std::max<int64_t>(tile.width() - kLanes<T>, 0);

@@ -3,8 +3,6 @@
 // now in cache, measures from the first one's mean. Tiles then merge by the
 // pairwise update of Chan, Golub and LeVeque.
 
-#include <array>
-
 #include "function/simd/families.h"
 #include "function/simd/target.h"
 
@@ -12,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "function/simd/moment_kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "function/simd/sums-inl.h"
+#include "function/simd/power_sums-inl.h"
 #include "function/simd/totals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -23,92 +21,6 @@ namespace {
 // a mean far from zero needs more than 53 bits for its differences to be right.
 enum Field { kCount, kMean, kMeanLow, kScatter, kScatterLow, kNumFields };
 constexpr int64_t kMaxOutputs = MaxOutputsFor(kNumFields * 8);
-
-template <typename T, typename Lane>
-struct PowerSums : Reducer<T, Lane> {
-  using V = Vector<Lane>;
-  // float32 elements leave float64 many bits to spare.
-  static constexpr bool kRounds = kIsFloat<Lane> && !std::is_same_v<T, float>;
-
-  V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
-  V Neutral(const std::byte*) const { return hn::Zero(Tag<Lane>()); }
-  Pair<V> Lift(V x, int64_t) const { return {x, hn::Mul(x, x)}; }
-  Pair<V> Merge(Pair<V> a, Pair<V> b) const { return AddPairs(a, b); }
-};
-
-template <typename T, typename Lane, typename V>
-HWY_INLINE Pair<V> Step(const PowerSums<T, Lane>&, Pair<V> sums, V x, int64_t) {
-  return {hn::Add(sums.first, x), AddSquare<T>(sums.second, x)};
-}
-
-template <typename T>
-struct ByteRowPowerSums : PairedRowSum<T, Term::kValue> {
-  using V = Vector<int32_t>;
-
-  Pair<V> Lift(Vector<int16_t> x, int64_t) const {
-    return {PairedRowSum<T, Term::kValue>::Lift(x, 0), AddProducts(x, x)};
-  }
-  Pair<V> Merge(Pair<V> a, Pair<V> b) const { return AddPairs(a, b); }
-};
-
-#if HWY_TARGET == HWY_AVX2
-
-// Down columns, a lane can hold the bytes of two lines as 16-bit halves, which
-// one instruction squares and adds. A line's eight bytes arrive broadcast, as
-// that takes the load unit alone.
-template <typename T>
-struct ByteColumnPowerSums : PowerSums<T, int32_t> {
-  Vector<uint64_t> Load(const std::byte* from) const {
-    return hn::Set(Tag<uint64_t>(), ReadElement<uint64_t>(from));
-  }
-
-  static Vector<int16_t> Interleave(Vector<uint64_t> x, Vector<uint64_t> y) {
-    static constexpr auto kSources = [] {
-      std::array<uint8_t, 32> sources{};
-      for (int i = 0; i < 32; ++i) {
-        const bool is_filled = i % 2 == std::is_signed_v<T>;
-        sources[i] = is_filled ? i / 4 + 8 * (i / 2 % 2) : 0x80;
-      }
-      return sources;
-    }();
-    const Tag<uint8_t> bytes;
-    const Tag<int16_t> d;
-    const auto words = hn::BitCast(
-        d, hn::TableLookupBytesOr0(hn::BitCast(bytes, hn::OddEven(y, x)),
-                                   hn::LoadU(bytes, kSources.data())));
-    if constexpr (std::is_same_v<T, bool>) return hn::Min(words, hn::Set(d, 1));
-    return std::is_signed_v<T> ? hn::ShiftRight<8>(words) : words;
-  }
-};
-
-template <int64_t kCount, typename T, typename Load>
-HWY_INLINE Pair<Vector<int32_t>> FoldVectors(
-    const ByteColumnPowerSums<T>& reducer, const Load& load, int64_t) {
-  auto sums = hn::Zero(Tag<int16_t>());
-  auto squares = hn::Zero(Tag<int32_t>());
-  Unroll<(kCount + 1) / 2>([&](int pair) HWY_ATTR {
-    const auto words = reducer.Interleave(
-        load(2 * pair),
-        2 * pair + 1 < kCount ? load(2 * pair + 1) : hn::Zero(Tag<uint64_t>()));
-    sums = hn::Add(sums, words);
-    squares = hn::Add(squares, AddProducts(words, words));
-  });
-  return {AddProducts(sums, hn::Set(Tag<int16_t>(), 1)), squares};
-}
-
-#else
-
-template <typename T>
-using ByteColumnPowerSums = PowerSums<T, int32_t>;
-
-#endif
-
-template <typename T>
-struct CenteredPowerSums : Centered<PowerSums<T, double>, double> {
-  Vector<double> Load(const std::byte* from) const {
-    return hn::Sub(PowerSums<T, double>::Load(from), this->center);
-  }
-};
 
 class MomentKernel : public Kernel {
  public:
@@ -216,9 +128,7 @@ class ByteMomentKernel : public MomentKernel {
   void Reduce(const Tile& tile, const States& states) const override {
     int32_t sums[kMaxOutputs];
     int32_t squares[kMaxOutputs];
-    tile.layout == Layout::kRows
-        ? FoldRows(ByteRowPowerSums<T>(), tile, {sums, squares})
-        : FoldColumns(ByteColumnPowerSums<T>(), tile, {sums, squares});
+    SumBytePowers<T>(tile, {sums, squares});
     Start(tile, states);
     const double* HWY_RESTRICT count = states.field<double>(kCount);
     double* HWY_RESTRICT mean = states.field<double>(kMean);
@@ -240,7 +150,7 @@ class FloatMomentKernel : public MomentKernel {
     input = kDTypeOf<T>;
     lanes = min_row_length = kLanes<double>;
     max_row_length = kSpanVectors * 32 * kLanes<double>;
-    max_column_length = 32 * kLinesAtOnce;
+    max_column_length = 32 * kLinesAtOnce<PowerSums<T, double>>;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {

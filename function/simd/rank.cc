@@ -15,30 +15,47 @@ HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
-template <typename T, typename Key>
-HWY_INLINE Key KeyOf(const void* elements, int64_t i) {
-  constexpr Key kSign = std::numeric_limits<Key>::min();
+template <typename T, typename D>
+HWY_INLINE hn::Vec<D> LoadKeys(D d, const std::byte* from) {
+  using Key = hn::TFromD<D>;
+  const auto top = hn::Set(d, std::numeric_limits<Key>::max());
   if constexpr (kIsFloat<T>) {
     using Bits = hwy::SignedFromSize<sizeof(T)>;
     const Key infinity =
         BitsAs<Bits>(Cast<T>(std::numeric_limits<float>::infinity()));
-    const Key bits = ReadElement<Bits>(elements, i);
-    const Key magnitude = bits & std::numeric_limits<Bits>::max();
-    const Key number = bits < 0 ? -magnitude : magnitude;
-    return magnitude > infinity ? ~kSign : number;
+    const auto bits = LoadAs<Bits>(d, from);
+    const auto magnitude =
+        hn::And(bits, hn::Set(d, std::numeric_limits<Bits>::max()));
+    const auto number =
+        hn::IfNegativeThenElse(bits, hn::Neg(magnitude), magnitude);
+    return hn::IfThenElse(hn::Gt(magnitude, hn::Set(d, infinity)), top, number);
+  } else if constexpr (std::is_unsigned_v<T> && sizeof(T) == sizeof(Key)) {
+    return hn::Xor(LoadAs<Key>(d, from), hn::Not(top));
   } else {
-    const auto value = static_cast<Key>(+ReadElement<T>(elements, i));
-    return std::is_unsigned_v<T> && sizeof(T) == sizeof(Key) ? value ^ kSign
-                                                             : value;
+    return LoadAs<T>(d, from);
   }
 }
 
 template <typename T, typename Key>
+HWY_INLINE void StoreKeys(const std::byte* from, int64_t count, bool reversed,
+                          Key* keys) {
+  const auto store = [&](auto d, int64_t i) HWY_ATTR {
+    hn::StoreU(hn::Xor(LoadKeys<T>(d, from + i * sizeof(T)),
+                       hn::Set(d, reversed ? -1 : 0)),
+               d, keys + i);
+  };
+  if (count < kLanes<Key>) {
+    for (int64_t i = 0; i < count; ++i) store(hn::CappedTag<Key, 1>(), i);
+    return;
+  }
+  const int64_t last = count - kLanes<Key>;
+  for (int64_t i = 0; i < last; i += kLanes<Key>) store(Tag<Key>(), i);
+  store(Tag<Key>(), last);
+}
+
+template <typename T, typename Key>
 void MakeKeys(const void* elements, int64_t count, bool reversed, Key* keys) {
-  const Key flip = reversed ? -1 : 0;
-  Generate<Key>(keys, count, [=](int64_t i) HWY_ATTR {
-    return KeyOf<T, Key>(elements, i) ^ flip;
-  });
+  StoreKeys<T>(static_cast<const std::byte*>(elements), count, reversed, keys);
 }
 
 template <typename Key>
@@ -188,12 +205,16 @@ Key LowerBound(const Key* keys, int64_t count, int64_t k) {
   if (k < 1 || groups > kMaxCountedRanks || count < groups) {
     return std::numeric_limits<Key>::min();
   }
-  if (count < 2 * groups) return KthLargest(keys, count, k);
-  Key maxima[kMaxCountedRanks + kMaxLanes];
+  Key maxima[kMaxCountedRanks];
+  const auto bottom = hn::Set(d, std::numeric_limits<Key>::min());
   for (int64_t group = 0; group < groups; group += kLanes<Key>) {
     auto peak = hn::LoadU(d, keys + group);
-    for (int64_t i = group + groups; i + kLanes<Key> <= count; i += groups) {
+    int64_t i = group + groups;
+    for (; i + kLanes<Key> <= count; i += groups)
       peak = hn::Max(peak, hn::LoadU(d, keys + i));
+    if (i < count) {
+      peak = hn::Max(peak, hn::IfThenElse(hn::FirstN(d, count - i),
+                                          hn::LoadU(d, keys + i), bottom));
     }
     hn::StoreU(peak, d, maxima + group);
   }

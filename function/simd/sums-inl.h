@@ -29,7 +29,13 @@ struct Sum : Reducer<T, Lane, Lane, Partial> {
     if constexpr (kTerm == Term::kSquare) return MulAs<T>(x, x);
     return x;
   }
-  V Merge(V a, V b) const { return hn::Add(a, b); }
+  V Merge(V a, V b) const {
+    // The same sum, on other ports than those that widen halves.
+    if constexpr (std::is_same_v<T, Float16> && HWY_TARGET == HWY_AVX2) {
+      return hn::MulAdd(a, hn::Set(Tag<Lane>(), 1), b);
+    }
+    return hn::Add(a, b);
+  }
 };
 
 template <typename V>

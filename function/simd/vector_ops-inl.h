@@ -31,6 +31,9 @@ using Vector = hn::Vec<Tag<Lane>>;
 template <typename Lane>
 constexpr int64_t kLanes = hn::MaxLanes(Tag<Lane>());
 
+// A hot loop: one copy of it, with every lambda inlined.
+#define AXISFOLD_LOOP HWY_NOINLINE HWY_FLATTEN
+
 #undef AXISFOLD_NATIVE_FLOAT16
 #define AXISFOLD_NATIVE_FLOAT16                \
   ((HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || \
