@@ -21,7 +21,7 @@ inline constexpr int64_t kTileBytes = 16 << 10;
 enum class Layout : uint8_t {
   kRows,     // [outputs, length]: each output's elements are adjacent.
   kColumns,  // [length, outputs]: neighbouring outputs are adjacent.
-  kRecords,  // Dense rows of 2 to 4, in the caller's memory; `lanes` or more.
+  kRecords,  // Short rows in the caller's memory, at least `lanes` of them.
 };
 
 // `length` elements for each of `outputs` results; neither is zero.
@@ -158,7 +158,9 @@ class Kernel {
   // Shorter rows are faster transposed. At least `lanes`.
   int min_row_length = 1;
   bool uses_counts = true;  // Of kept elements, in a masked tile.
-  bool takes_records = false;
+  // Records are dense, with 2 to 4 elements, or at any stride, with from 16
+  // bytes to this many elements. Zero if the kernel takes none.
+  int max_record_length = 0;
   bool needs_packing = false;  // Takes packed tiles only.
   bool rereads = false;        // Its passes over a tile gain from a small one.
   int cost = 1;                // Time, in units of reading the tile.

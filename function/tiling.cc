@@ -179,9 +179,11 @@ class Tiler {
   bool TryRecords() {
     const Run& record = reduced_.run(0);
     const Run& next = kept_.run(0);
-    if (!kernel_.takes_records || maps_ || !IsLine(record) ||
-        record.extent > 4 || next.stride.x != record.extent * size_ ||
-        next.extent < kernel_.lanes) {
+    const bool interleaved =
+        record.extent <= 4 && next.stride.x == record.extent * size_;
+    const bool transposed = size_ >= 4 && record.extent * size_ >= 16;
+    if (record.extent > kernel_.max_record_length || maps_ || !IsLine(record) ||
+        next.extent < kernel_.lanes || !(interleaved || transposed)) {
       return false;
     }
     program_.layout = Layout::kRecords;

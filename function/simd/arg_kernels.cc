@@ -31,7 +31,7 @@ class ArgKernel : public Kernel {
     max_column_length = sizeof(Key) == 1 ? 1 << 8 : 1 << 16;
     lanes = kLanes<Key>;
     min_row_length = lanes + lanes / 2;
-    takes_records = kFoldsRecords;
+    max_record_length = MaxRecordLength<Extreme<Order>>(32);
     uses_counts = with_value && IsFloat(dtype);
   }
 
@@ -108,8 +108,14 @@ class ArgKernel : public Kernel {
   HWY_NOINLINE void SearchColumns(const Tile& tile, Key* keys,
                                   int64_t* positions) const {
     Bits narrow[MaxOutputsFor(16)];
-    FoldColumns(FirstExtreme<Order>(order_), tile,
-                {keys, reinterpret_cast<Key*>(narrow)});
+    const Partials<Key> partials{keys, reinterpret_cast<Key*>(narrow)};
+    if (tile.layout == Layout::kRecords) {
+      FoldRecords(FirstExtreme<Order, /*kFewPositions=*/true>(order_), tile,
+                  partials);
+    } else {
+      using Down = FirstExtreme<Order, false>;
+      FoldSweeps(Down(order_), tile, 0, NumSweeps<Down>(tile), partials);
+    }
     if (HasNan(keys, tile.outputs)) FindFirstNans(tile, narrow);
     std::copy_n(narrow, tile.outputs, positions);
   }
@@ -131,7 +137,7 @@ class ArgKernel : public Kernel {
                        [=](int64_t field) HWY_ATTR {
                          return [=](int64_t i) HWY_ATTR {
                            return std::isnan(ReadElement<Key>(
-                               plane, i * tile.length + field));
+                               plane + i * tile.stride, field));
                          };
                        });
       }

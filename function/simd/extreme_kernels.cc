@@ -25,7 +25,7 @@ class ExtremeKernel : public Kernel {
     neutral = order_.bottom_bits();
     field_size = sizeof(Key);
     lanes = min_row_length = kLanes<Key>;
-    takes_records = kFoldsRecords;
+    max_record_length = MaxRecordLength<Extreme<Order>>();
     uses_counts = IsFloat(dtype);
   }
 
@@ -44,6 +44,29 @@ class ExtremeKernel : public Kernel {
 
  protected:
   Order order_;
+};
+
+// Where it can, this folds into the results' place and decodes the keys there,
+// so that reading and writing memory overlap.
+template <typename Order>
+class InPlaceExtremeKernel : public ExtremeKernel<Order> {
+ public:
+  using Key = typename Order::Key;
+  using ExtremeKernel<Order>::ExtremeKernel;
+
+  void ReduceAndFinish(const Tile& tile, const States& states,
+                       const Finishing& finishing) const override {
+    if (finishing.counts != nullptr || !FitsExactly<Extreme<Order>>(tile) ||
+        !IsAlignedFor<Key>(finishing.results[0])) {
+      return Kernel::ReduceAndFinish(tile, states, finishing);
+    }
+    const Order order = this->order_;
+    Key* keys = static_cast<Key*>(finishing.results[0]);
+    Fold(Extreme<Order>(order), tile, {keys});
+    for (int64_t i = 0, count = tile.outputs; i < count; ++i) {
+      WriteElement(order.Decode(ReadElement<Key>(keys, i)), keys, i);
+    }
+  }
 };
 
 // The largest key and the smallest. Only the first keeps a NaN.
@@ -188,7 +211,7 @@ class TruthKernel : public ExtremeKernel<Order> {
 
 template <typename T>
 constexpr auto AbsMaxKernel() {
-  ExtremeKernel<MagnitudeOrderOf<T>> kernel(kDTypeOf<T>, true);
+  InPlaceExtremeKernel<MagnitudeOrderOf<T>> kernel(kDTypeOf<T>, true);
   if (!kIsFloat<T>)
     kernel.results[0] = kDTypeOf<hwy::UnsignedFromSize<sizeof(T)>>;
   return kernel;
@@ -207,9 +230,10 @@ const Kernel* ChooseForType(ReduceOp op) {
       &kInstance<TruthKernel<MagnitudeOrderOf<T>>, kDType, false>;
   switch (op) {
     case ReduceOp::kMax:
-      return kIsBool ? any : &kInstance<ExtremeKernel<Up>, kDType, true>;
+      return kIsBool ? any : &kInstance<InPlaceExtremeKernel<Up>, kDType, true>;
     case ReduceOp::kMin:
-      return kIsBool ? all : &kInstance<ExtremeKernel<Down>, kDType, false>;
+      return kIsBool ? all
+                     : &kInstance<InPlaceExtremeKernel<Down>, kDType, false>;
     case ReduceOp::kMinMax:
       return &kInstance<RangeKernel<Up>, kDType,
                         Down(kDType, false).bottom_bits()>;

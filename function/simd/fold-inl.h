@@ -11,10 +11,22 @@
 
 #include "function/simd/families.h"
 #include "function/simd/fold_columns-inl.h"
+#include "function/simd/fold_records-inl.h"
 #include "function/simd/fold_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
+
+// For columns or records: the layouts that give each output a lane.
+template <typename R>
+HWY_INLINE void FoldColumns(const R& reducer, const Tile& tile,
+                            Partials<typename R::Lane> partials) {
+  if constexpr (kFoldsRecords && R::kTakesRecords) {
+    if (tile.layout == Layout::kRecords)
+      return FoldRecords(reducer, tile, partials);
+  }
+  FoldSweeps(reducer, tile, 0, NumSweeps<R>(tile), partials);
+}
 
 // How many sweeps a reducer's own lanes can take if its partials are wider:
 // 14 additions deep for floats, and 128 bytes in 16 bits.

@@ -1,4 +1,4 @@
-// The loops that give each output a lane of its own.
+// The loop for tiles in which neighbouring outputs are adjacent.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_SIMD_FOLD_COLUMNS_INL_H_) == \
@@ -21,9 +21,6 @@ template <typename R>
 constexpr int64_t kLinesAtOnce = sizeof(AccOf<R>) == R::kStep* R::kSize ? 4 : 8;
 // Lines this far apart are streams of their own. No packed tile has two.
 constexpr int64_t kDistantBytes = kTileBytes;
-
-// Elsewhere, Highway's interleaved loads are scalar and need aligned elements.
-constexpr bool kFoldsRecords = HWY_TARGET < HWY_EMU128;
 
 // Reduces the kCount vectors `load(first)`, `load(first + 1)` and so on, whose
 // positions count from `position`. If the reducer rounds, that is a tree.
@@ -120,47 +117,6 @@ AXISFOLD_LOOP void FoldSweeps(R reducer, const Tile& given, int64_t begin,
                first + width - R::kStep);
     }
   }
-}
-
-// Splits a vector's worth of records into their fields, which then are lines.
-template <int kFields, typename R>
-AXISFOLD_LOOP void FoldRecords(R reducer, const Tile& given,
-                               Partials<typename R::Lane> partials) {
-  using Bits = hwy::UnsignedFromSize<R::kSize>;
-  const hn::CappedTag<Bits, R::kStep> d;
-  const Tile tile = given;
-  const int64_t width = tile.plane_outputs();
-  for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
-    const std::byte* plane = tile.plane(p);
-    for (int64_t i = 0; i < width; i += R::kStep) {
-      const int64_t record = std::min(i, width - R::kStep);
-      const auto fields =
-          LoadFields<kFields>(d, plane + record * kFields * R::kSize);
-      reducer.StartColumns(first + record);
-      const auto load = [&](int64_t field) HWY_ATTR {
-        // Compilers keep this in its register.
-        HWY_ALIGN Bits elements[R::kStep];
-        hn::Store(fields.values[field], d, elements);
-        return reducer.Load(reinterpret_cast<const std::byte*>(elements));
-      };
-      StoreAcc(FoldVectors<kFields>(reducer, load, 0), partials,
-               first + record);
-    }
-  }
-}
-
-// For columns or records.
-template <typename R>
-HWY_INLINE void FoldColumns(const R& reducer, const Tile& tile,
-                            Partials<typename R::Lane> partials) {
-  if constexpr (kFoldsRecords && R::kTakesRecords) {
-    if (tile.layout == Layout::kRecords) {
-      if (tile.length == 2) return FoldRecords<2>(reducer, tile, partials);
-      if (tile.length == 3) return FoldRecords<3>(reducer, tile, partials);
-      return FoldRecords<4>(reducer, tile, partials);
-    }
-  }
-  FoldSweeps(reducer, tile, 0, NumSweeps<R>(tile), partials);
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

@@ -28,7 +28,6 @@ class MomentKernel : public Kernel {
     results[0] = results[1] = DType::kFloat64;
     finishes_float32 = true;
     fields = kNumFields;
-    takes_records = kFoldsRecords;
     cost = 2;
   }
 
@@ -122,6 +121,7 @@ class ByteMomentKernel : public MomentKernel {
     input = kDTypeOf<T>;
     lanes = min_row_length = kLanes<int16_t>;
     max_row_length = max_column_length = 1 << 15;
+    max_record_length = MaxRecordLength<PowerSums<T, int32_t>>();
     cost = 4;
   }
 
@@ -149,6 +149,7 @@ class FloatMomentKernel : public MomentKernel {
   constexpr FloatMomentKernel() {
     input = kDTypeOf<T>;
     lanes = min_row_length = kLanes<double>;
+    max_record_length = MaxRecordLength<PowerSums<T, double>>();
     max_row_length = kSpanVectors * 32 * kLanes<double>;
     max_column_length = 32 * kLinesAtOnce<PowerSums<T, double>>;
   }

@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "function/simd/move.cc"
 #include <hwy/foreach_target.h>
 
-#include "function/simd/vector_ops-inl.h"
+#include "function/simd/load_fields-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
@@ -158,20 +158,6 @@ void Interleave(const Move& move, const std::byte* source, std::byte* target) {
   });
 }
 
-// A vector whose 16-byte blocks come from places `stride` apart.
-template <typename D>
-HWY_INLINE hn::Vec<D> LoadBlocks(D d, const std::byte* from, int64_t stride) {
-  constexpr int64_t kBlocks = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>) / 16;
-  if constexpr (kBlocks == 1) {
-    return LoadAs<hn::TFromD<D>>(d, from);
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, LoadBlocks(half, from + kBlocks / 2 * stride, stride),
-                       LoadBlocks(half, from, stride));
-  }
-}
-
-// Each 16-byte block of kSide vectors transposes a square of its own.
 template <typename D>
 void Transpose(const Move& move, const std::byte* source, std::byte* target) {
   using T = hn::TFromD<D>;
@@ -187,22 +173,12 @@ void Transpose(const Move& move, const std::byte* source, std::byte* target) {
   InSteps(records, kRecords, [&](int64_t record) HWY_ATTR {
     InSteps(fields.extent, kSide, [&](int64_t field) HWY_ATTR {
       const std::byte* from = source + record * stride + field * sizeof(T);
-      hn::Vec<D> v[kSide];
-      for (int64_t i = 0; i < kSide; ++i) {
-        v[i] = LoadBlocks(d, from + i * stride, kSide * stride);
-      }
-      for (int64_t round = 1; round < kSide; round *= 2) {
-        hn::Vec<D> mixed[kSide];
-        for (int64_t i = 0; i < kSide / 2; ++i) {
-          mixed[2 * i] = hn::InterleaveLower(d, v[i], v[i + kSide / 2]);
-          mixed[2 * i + 1] = hn::InterleaveUpper(d, v[i], v[i + kSide / 2]);
-        }
-        for (int64_t i = 0; i < kSide; ++i) v[i] = mixed[i];
-      }
+      const auto square = LoadTransposed(d, from, stride);
       std::byte* to =
           target + field * fields.target_stride + record * sizeof(T);
       for (int64_t i = 0; i < kSide; ++i) {
-        if (i < fields.extent) StoreAt(v[i], d, to + i * fields.target_stride);
+        if (i < fields.extent)
+          StoreAt(square.values[i], d, to + i * fields.target_stride);
       }
     });
   });

@@ -16,9 +16,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// The reducer for columns. Positions are unsigned, in lanes as wide as a key.
-// That of a float's NaN is not tracked.
-template <typename Order, typename Key = typename Order::Key>
+template <typename T>
+constexpr auto kCounting = [] {
+  std::array<T, 128> numbers{};
+  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = i;
+  return numbers;
+}();
+
+// The reducer for columns and records. Positions are unsigned, in lanes as wide
+// as a key. That of a float's NaN is not tracked.
+template <typename Order, bool kFewPositions,
+          typename Key = typename Order::Key>
 struct FirstExtreme : Reducer<Key, Key> {
   using V = Vector<Key>;
 
@@ -29,6 +37,9 @@ struct FirstExtreme : Reducer<Key, Key> {
   V Load(const std::byte* from) const { return order.Load(from); }
   Pair<V> Lift(V keys, int64_t position) const {
     const Tag<typename Order::Bits> positions;
+    // From memory, a broadcast takes the load unit alone.
+    if constexpr (kFewPositions)
+      position = kCounting<typename Order::Bits>[position];
     return {keys, hn::BitCast(Tag<Key>(), hn::Set(positions, position))};
   }
   Pair<V> Merge(Pair<V> earlier, Pair<V> later) const {
@@ -45,10 +56,10 @@ struct FirstExtreme : Reducer<Key, Key> {
   Order order;
 };
 
-template <typename T, bool kLargest, typename V>
+template <typename T, bool kLargest, bool kFewPositions, typename V>
 HWY_INLINE Pair<V> StepTwice(
-    const FirstExtreme<FloatOrder<T, kLargest>>& reducer, Pair<V> acc, V x,
-    int64_t position, V y, int64_t y_position) {
+    const FirstExtreme<FloatOrder<T, kLargest>, kFewPositions>& reducer,
+    Pair<V> acc, V x, int64_t position, V y, int64_t y_position) {
   const V between = kLargest ? hn::Max(x, acc.first) : hn::Min(x, acc.first);
   const V winner = reducer.Winner(acc, reducer.Lift(x, position));
   return {ExtremeOrNan<kLargest>(acc.first, x, y),

@@ -50,86 +50,105 @@ struct CenteredPowerSums : Centered<PowerSums<T, double>, double> {
 
 #if HWY_TARGET == HWY_AVX2
 
-// Down columns, a 32-bit lane can hold the bytes of two lines, which one
-// instruction squares and adds. A vector of bytes makes four of such lanes.
-struct QuadSums {
-  Pair<Vector<int32_t>> parts[4];
-};
+// Conversions and additions share ports, so one addition goes to a multiplier.
+template <typename V>
+HWY_INLINE Pair<V> StepTwice(const PowerSums<float, double>&, Pair<V> sums, V x,
+                             int64_t, V y, int64_t) {
+  return {hn::Add(sums.first, hn::MulAdd(x, hn::Set(Tag<double>(), 1), y)),
+          hn::MulAdd(y, y, hn::MulAdd(x, x, sums.second))};
+}
 
+// A vector's worth of byte columns. A 32-bit lane holds the bytes of two lines,
+// which one instruction squares and adds.
 template <typename T>
-struct WideByteColumnPowerSums : Reducer<T, int8_t, int32_t> {
+class ByteColumns {
+ public:
   using Bytes = Vector<int8_t>;
+  // The 16-bit sums would last for 128 pairs; more lines would outrun the
+  // cache.
+  static constexpr int64_t kLines = 32;
 
-  Bytes Load(const std::byte* from) const {
-    return hn::BitCast(
-        this->d,
-        LoadAs<T>(
-            Tag<std::conditional_t<std::is_signed_v<T>, int8_t, uint8_t>>(),
-            from));
+  static Bytes Load(const std::byte* from) {
+    using Stored = std::conditional_t<std::is_signed_v<T>, int8_t, uint8_t>;
+    return hn::BitCast(Tag<int8_t>(), LoadAs<T>(Tag<Stored>(), from));
   }
-  QuadSums Lift(Bytes, int64_t) const;  // Its own FoldVectors does that.
-  QuadSums Merge(QuadSums a, QuadSums b) const {
-    Unroll<4>([&](int i)
-                  HWY_ATTR { a.parts[i] = AddPairs(a.parts[i], b.parts[i]); });
-    return a;
-  }
-};
 
-template <int64_t kCount, typename T, typename Load>
-HWY_INLINE QuadSums FoldVectors(const WideByteColumnPowerSums<T>&,
-                                const Load& load, int64_t) {
-  const Tag<int8_t> bytes;
-  const Tag<int16_t> words;
-  const Tag<int32_t> d;
-  Vector<int16_t> sums[4] = {};
-  Vector<int32_t> squares[4] = {};
-  // Unrolled, this is reordered until it runs out of registers.
-#pragma GCC unroll 1
-  for (int64_t pair = 0; 2 * pair < kCount; ++pair) {
-    const auto other = kCount % 2 == 0 || 2 * pair + 1 < kCount
-                           ? load(2 * pair + 1)
-                           : hn::Zero(bytes);
-    const auto halves = Regroup<0>(load(2 * pair), other);
-    Unroll<4>([&](int i) HWY_ATTR {
-      const auto low = i < 2 ? halves.first : halves.second;
-      const auto high =
-          std::is_signed_v<T>
-              ? hn::VecFromMask(bytes, hn::Lt(low, hn::Zero(bytes)))
-              : hn::Zero(bytes);
-      const auto wide = Regroup<0>(low, high);
-      const auto x = hn::BitCast(words, i % 2 == 0 ? wide.first : wide.second);
-      sums[i] = hn::Add(sums[i], x);
-      squares[i] = hn::Add(squares[i], AddProducts(x, x));
+  HWY_INLINE void Add(Bytes line, Bytes other) {
+    const Pair<Bytes> pairs = Regroup<0>(line, other);
+    AddHalf(pairs.first, &parts_[0], &parts_[1]);
+    AddHalf(pairs.second, &parts_[2], &parts_[3]);
+  }
+
+  // Interleaving kept to 16-byte blocks, which now go back in order.
+  HWY_INLINE void AddTo(Partials<int32_t> partials, int64_t at) const {
+    Unroll<2>([&](int i) HWY_ATTR {
+      const auto blocks =
+          Regroup<16>(parts_[2 * i].Widened(), parts_[2 * i + 1].Widened());
+      const auto add = [&](Sums sums, int64_t to) HWY_ATTR {
+        StoreAcc(AddPairs(LoadAcc<Sums>(partials, to), sums), partials, to);
+      };
+      add(blocks.first, at + i * kLanes<int32_t>);
+      add(blocks.second, at + (i + 2) * kLanes<int32_t>);
     });
   }
-  // Interleaving kept to 16-byte blocks, which now go back in order.
-  QuadSums result;
-  const auto ones = hn::Set(words, 1);
-  Unroll<2>([&](int i) HWY_ATTR {
-    const auto blocks =
-        Regroup<16>(Pair<hn::Vec<decltype(d)>>{AddProducts(sums[2 * i], ones),
-                                               squares[2 * i]},
-                    {AddProducts(sums[2 * i + 1], ones), squares[2 * i + 1]});
-    result.parts[i] = blocks.first;
-    result.parts[i + 2] = blocks.second;
-  });
-  return result;
-}
 
-HWY_INLINE void StoreAcc(QuadSums acc, Partials<int32_t> partials, int64_t at) {
-  Unroll<4>([&](int i) HWY_ATTR {
-    StoreAcc(acc.parts[i], partials, at + i * kLanes<int32_t>);
-  });
-}
+ private:
+  using Sums = Pair<Vector<int32_t>>;
 
-template <>
-HWY_INLINE QuadSums LoadAcc<QuadSums>(Partials<int32_t> partials, int64_t at) {
-  QuadSums acc;
-  Unroll<4>([&](int i) HWY_ATTR {
-    acc.parts[i] =
-        LoadAcc<Pair<Vector<int32_t>>>(partials, at + i * kLanes<int32_t>);
-  });
-  return acc;
+  struct Part {
+    HWY_INLINE void Add(Bytes widened) {
+      const auto x = hn::BitCast(Tag<int16_t>(), widened);
+      sums = hn::Add(sums, x);
+      squares = hn::Add(squares, AddProducts(x, x));
+    }
+    HWY_INLINE Sums Widened() const {
+      return {AddProducts(sums, hn::Set(Tag<int16_t>(), 1)), squares};
+    }
+
+    Vector<int16_t> sums;
+    Vector<int32_t> squares;
+  };
+
+  static HWY_INLINE void AddHalf(Bytes low, Part* first, Part* second) {
+    const Tag<int8_t> d;
+    const Bytes high = std::is_signed_v<T>
+                           ? hn::VecFromMask(d, hn::Lt(low, hn::Zero(d)))
+                           : hn::Zero(d);
+    const Pair<Bytes> words = Regroup<0>(low, high);
+    first->Add(words.first);
+    second->Add(words.second);
+  }
+
+  Part parts_[4] = {};
+};
+
+// For a plain column tile of whole vectors.
+template <typename T>
+AXISFOLD_LOOP void SumByteColumnPowers(const Tile tile,
+                                       Partials<int32_t> partials) {
+  using Columns = ByteColumns<T>;
+  std::fill_n(partials.first, tile.outputs, 0);
+  std::fill_n(partials.second, tile.outputs, 0);
+  for (int64_t first = 0; first < tile.length; first += Columns::kLines) {
+    const int64_t lines = std::min(Columns::kLines, tile.length - first);
+    for (int64_t column = 0; column < tile.outputs; column += kLanes<int8_t>) {
+      const std::byte* from = tile.data + first * tile.stride + column;
+      Columns columns;
+      // Each vector fetches one of the two cache lines below its pair.
+      const int64_t ahead =
+          (Columns::kLines + column / kLanes<int8_t> % 2) * tile.stride;
+      int64_t line = 0;
+      for (; line + 1 < lines; line += 2) {
+        const std::byte* pair = from + line * tile.stride;
+        Prefetch(pair, ahead);
+        columns.Add(Columns::Load(pair), Columns::Load(pair + tile.stride));
+      }
+      if (line < lines)
+        columns.Add(Columns::Load(from + line * tile.stride),
+                    hn::Zero(Tag<int8_t>()));
+      columns.AddTo(partials, column);
+    }
+  }
 }
 
 #endif  // HWY_TARGET == HWY_AVX2
@@ -140,10 +159,9 @@ void SumBytePowers(const Tile& tile, Partials<int32_t> partials) {
   if (tile.layout == Layout::kRows)
     return FoldRows(ByteRowPowerSums<T>(), tile, partials);
 #if HWY_TARGET == HWY_AVX2
-  if (tile.layout == Layout::kColumns &&
-      tile.plane_outputs() >= kLanes<int8_t> && tile.length >= 8) {
-    using Wide = WideByteColumnPowerSums<T>;
-    return FoldSweeps(Wide(), tile, 0, NumSweeps<Wide>(tile), partials);
+  if (tile.layout == Layout::kColumns && tile.outputs % kLanes<int8_t> == 0 &&
+      tile.line_offsets == nullptr && tile.plane_offsets == nullptr) {
+    return SumByteColumnPowers<T>(tile, partials);
   }
 #endif
   FoldColumns(PowerSums<T, int32_t>(), tile, partials);

@@ -105,7 +105,7 @@ class FoldKernel : public Result {
         std::is_same_v<T, uint64_t> && KindOf(dtype) != DTypeKind::kUnsigned;
     this->input = signs_differ ? DType::kInt64 : kDTypeOf<T>;
     this->lanes = this->min_row_length = RowReducer::kStep;
-    this->takes_records = kFoldsRecords;
+    this->max_record_length = MaxRecordLength<R>();
     this->sums_in_float32 = std::is_same_v<Lane, float>;
     if constexpr (std::is_same_v<Partial, int32_t>) {
       this->max_row_length = this->max_column_length = 1 << 15;
@@ -166,7 +166,7 @@ class ByteSumKernel : public Result {
       : Result(dtype, outcome) {
     this->input = dtype;
     this->lanes = this->min_row_length = kLanes<uint8_t>;
-    this->takes_records = kFoldsRecords;
+    this->max_record_length = MaxRecordLength<ByteColumnSum<T>>();
   }
 
   void ReduceAndFinish(const Tile& tile, const States& states,

@@ -109,27 +109,6 @@ HWY_INLINE void StoreAt(hn::Vec<D> v, D d, std::byte* to) {
   }
 }
 
-template <typename V, int kCount>
-struct Fields {
-  V values[kCount];
-};
-
-// Loads a vector's worth of records of kCount elements, a field to a vector.
-template <int kCount, typename D>
-HWY_INLINE Fields<hn::Vec<D>, kCount> LoadFields(D d, const std::byte* from) {
-  const auto* records = reinterpret_cast<const hn::TFromD<D>*>(from);
-  Fields<hn::Vec<D>, kCount> fields;
-  auto* v = fields.values;
-  if constexpr (kCount == 2) {
-    hn::LoadInterleaved2(d, records, v[0], v[1]);
-  } else if constexpr (kCount == 3) {
-    hn::LoadInterleaved3(d, records, v[0], v[1], v[2]);
-  } else {
-    hn::LoadInterleaved4(d, records, v[0], v[1], v[2], v[3]);
-  }
-  return fields;
-}
-
 // Calls `use(part, first_lane)` on v's lanes, promoted to twice their width.
 template <typename Wide, typename V, typename Use>
 HWY_INLINE void ForEachPromoted(V v, const Use& use) {

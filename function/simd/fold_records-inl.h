@@ -1,0 +1,147 @@
+// The loops for rows too short to fill vectors well. They load a row to each
+// lane, and so need no fold across lanes.
+
+// Highway's guard: included once for each target.
+#if defined(AXISFOLD_FUNCTION_SIMD_FOLD_RECORDS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef AXISFOLD_FUNCTION_SIMD_FOLD_RECORDS_INL_H_
+#undef AXISFOLD_FUNCTION_SIMD_FOLD_RECORDS_INL_H_
+#else
+#define AXISFOLD_FUNCTION_SIMD_FOLD_RECORDS_INL_H_
+#endif
+
+#include "function/simd/fold_columns-inl.h"
+#include "function/simd/load_fields-inl.h"
+#include "sdk/geometry.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace axisfold::internal::HWY_NAMESPACE {
+
+// Elsewhere, Highway's interleaved loads are scalar and need aligned elements.
+constexpr bool kFoldsRecords = HWY_TARGET < HWY_EMU128;
+
+// For Kernel::max_record_length. From two vectors on, rows are usually faster
+// as rows, and a sum of 24 elements is as deep as it may get.
+template <typename R>
+constexpr int MaxRecordLength(int wanted = std::clamp<int>(2 * R::kStep - 1, 4,
+                                                           24)) {
+  if (!kFoldsRecords) return 0;
+  return R::kSize >= 4 && R::kSize * R::kStep >= 16 ? wanted : 4;
+}
+
+#if HWY_TARGET != HWY_SCALAR
+
+// A vector of R's elements as they are in memory.
+template <typename R>
+using RawTag = hn::CappedTag<hwy::UnsignedFromSize<R::kSize>, R::kStep>;
+
+template <typename R>
+HWY_INLINE typename R::Input ToInput(const R& reducer, hn::Vec<RawTag<R>> raw) {
+  // Compilers keep this in its register.
+  HWY_ALIGN hn::TFromD<RawTag<R>> elements[R::kStep];
+  hn::Store(raw, RawTag<R>(), elements);
+  return reducer.Load(reinterpret_cast<const std::byte*>(elements));
+}
+
+// Stores `fold(records)` for each vector of records. They come in turn from
+// kStreams distant parts of a plane, and the last overlaps the one before.
+template <int kStreams, typename R, typename Fold>
+HWY_INLINE void ForEachVectorOfRecords(R& reducer, const Tile& tile,
+                                       Partials<typename R::Lane> partials,
+                                       const Fold& fold) {
+  const int64_t width = tile.plane_outputs();
+  const int64_t apart = CeilDiv(width, kStreams * R::kStep) * R::kStep;
+  for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
+    const std::byte* plane = tile.plane(p);
+    for (int64_t start = 0; start < apart; start += R::kStep) {
+      int64_t i = start;
+      do {
+        const int64_t record = std::min(i, width - R::kStep);
+        reducer.StartColumns(first + record);
+        StoreAcc(fold(plane + record * tile.stride), partials, first + record);
+      } while (kStreams > 1 && (i += apart) < width);
+    }
+  }
+}
+
+template <int kFields, typename R>
+AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given,
+                                   Partials<typename R::Lane> partials) {
+  Tile tile = given;
+  tile.stride = kFields * R::kSize;  // As it is, but now a constant.
+  ForEachVectorOfRecords<1>(
+      reducer, tile, partials, [&](const std::byte* records) HWY_ATTR {
+        const auto fields = LoadFields<kFields>(RawTag<R>(), records);
+        return FoldVectors<kFields>(
+            reducer,
+            [&](int64_t i)
+                HWY_ATTR { return ToInput(reducer, fields.values[i]); },
+            0);
+      });
+}
+
+// Takes 16 bytes of each record at a time. The first such step is the one that
+// may use fewer.
+template <typename R>
+AXISFOLD_LOOP void FoldTransposed(R reducer, const Tile& given,
+                                  Partials<typename R::Lane> partials) {
+  constexpr int kSide = 16 / R::kSize;
+  const Tile tile = given;
+  const int64_t head = (tile.length - 1) % kSide + 1;
+  ForEachVectorOfRecords<4>(
+      reducer, tile, partials, [&](const std::byte* records) HWY_ATTR {
+        auto fields = LoadTransposed(RawTag<R>(), records, tile.stride);
+        const auto field = [&](int i) HWY_ATTR {
+          return ToInput(reducer, fields.values[i]);
+        };
+        AccOf<R> acc = reducer.Lift(field(0), 0);
+        Unroll<kSide - 1>([&](int i) HWY_ATTR {
+          if (i + 1 < head) acc = Step(reducer, acc, field(i + 1), i + 1);
+        });
+        // Side by side, the records look like no stream to a prefetcher.
+        const std::byte* next = records;
+        const auto prefetch = [&]() HWY_ATTR {
+          Unroll<CeilDiv(R::kStep * 16, 64)>([&](int) HWY_ATTR {
+            Prefetch(next, 2 * R::kStep * tile.stride);
+            next += 64;
+          });
+        };
+        prefetch();
+        for (int64_t at = head; at < tile.length; at += kSide) {
+          fields =
+              LoadTransposed(RawTag<R>(), records + at * R::kSize, tile.stride);
+          Unroll<kSide / 2>([&](int pair) HWY_ATTR {
+            const int i = 2 * pair;
+            acc = StepTwice(reducer, acc, field(i), at + i, field(i + 1),
+                            at + i + 1);
+          });
+          prefetch();
+        }
+        return acc;
+      });
+}
+
+#endif  // HWY_TARGET != HWY_SCALAR
+
+template <typename R>
+HWY_INLINE void FoldRecords(
+    [[maybe_unused]] const R& reducer, [[maybe_unused]] const Tile& tile,
+    [[maybe_unused]] Partials<typename R::Lane> partials) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (R::kSize >= 4) {
+    if (tile.length * R::kSize >= 16)
+      return FoldTransposed(reducer, tile, partials);
+  } else {
+    if (tile.length == 4) return FoldInterleaved<4>(reducer, tile, partials);
+  }
+  if constexpr (R::kSize < 8) {
+    tile.length == 2 ? FoldInterleaved<2>(reducer, tile, partials)
+                     : FoldInterleaved<3>(reducer, tile, partials);
+  }
+#endif
+}
+
+}  // namespace axisfold::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // AXISFOLD_FUNCTION_SIMD_FOLD_RECORDS_INL_H_
