@@ -18,8 +18,8 @@ class InPlaceView : public MutableTensorView {
   void Reset(void* data, DType dtype) {
     data_ = data;
     spec_.dtype = dtype;
-    spec_.shape = {};
-    spec_.byte_strides = {};
+    spec_.shape.clear();
+ spec_.byte_strides.clear();
   }
 
   void AddAxis(int64_t extent, int64_t byte_stride) {

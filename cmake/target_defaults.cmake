@@ -37,5 +37,8 @@ function(axisfold_library_defaults target)
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX>:-fexceptions>
     -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
+    # Reading two fields as one vector stalls if they were just written apart,
+    # which cost a small call a fifth of its time. Loops still vectorise.
+    -fno-tree-slp-vectorize
     $<$<NOT:$<CONFIG:Debug>>:-O3>)
 endfunction()

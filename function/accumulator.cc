@@ -214,18 +214,13 @@ Status Accumulator::Finish(Output first, Output second) const {
         program.op().name,
         " of no elements is undefined: every batch was empty");
   }
-  AXISFOLD_RETURN_IF_ERROR(internal::CheckDistinct(first, second));
   const ResultSpecs& results = program.signature.results;
-  internal::PendingOutput outputs[2] = {internal::PendingOutput(first),
-                                        internal::PendingOutput(second)};
-  for (int i = 0; i < 2; ++i) {
-    AXISFOLD_RETURN_IF_ERROR(
-        outputs[i].Prepare(results.dtypes[i], results.shape, false));
-  }
+  internal::PendingResults outputs(first, second);
+  AXISFOLD_RETURN_IF_ERROR(outputs.Prepare(results.dtypes, results.shape));
   internal::Addresses addresses;
-  AXISFOLD_RETURN_IF_ERROR(BindOutputs(
-      program, {nullptr, nullptr, outputs[0].view(), outputs[1].view()},
-      &addresses));
+  AXISFOLD_RETURN_IF_ERROR(
+      BindOutputs(program, {nullptr, nullptr, outputs.view(0), outputs.view(1)},
+                  &addresses));
 
   const internal::ResultWriter writer(program, addresses);
   internal::TileScratch scratch;
@@ -234,7 +229,7 @@ Status Accumulator::Finish(Output first, Output second) const {
     const Piece block = kept.piece(i);
     writer.Write(block, state_->states().From(block.first), &scratch);
   }
-  for (internal::PendingOutput& output : outputs) output.Commit();
+  outputs.Commit();
   return {};
 }
 

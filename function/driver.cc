@@ -183,17 +183,6 @@ __attribute__((noinline)) void RunBlocks(const Program& program,
   Worker(program, addresses).RunBlocks(begin, end, sink);
 }
 
-// A small input costs little more than the calls around it, so it skips the
-// walk.
-__attribute__((noinline)) void RunOneTile(const Program& program,
-                                          const Addresses& addresses) {
-  TileBuffer states;
-  TileScratch scratch;
-  ResultWriter(program, addresses)
-      .WriteFromTile(program.spaces.kept.whole(),
-                     {states.data(), program.state_pitch}, &scratch);
-}
-
 }  // namespace
 
 void MergeStates(const Program& program, const States& into, const States& from,
@@ -214,10 +203,6 @@ int64_t KernelWorkspaceBytes(const Program& program) {
 
 Status RunKernel(const Program& program, const Addresses& addresses,
                  const BlockSink& sink, const RunContext& context) {
-  if (program.is_one_tile) {
-    RunOneTile(program, addresses);
-    return {};
-  }
   const int64_t blocks = program.spaces.kept.num_pieces();
   if (!IsWorthSharing(program, context.executor, blocks * program.splits)) {
     RunBlocks(program, addresses, 0, blocks, sink);

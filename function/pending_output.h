@@ -14,13 +14,15 @@ namespace axisfold::internal {
 // fails leaves it as it was.
 class PendingOutput {
  public:
-  explicit PendingOutput(Output output)
+  explicit PendingOutput(const Output& output)
       : tensor_(output.tensor()), view_(output.buffer()) {}
 
   // A Tensor keeps its buffer if the result fits, and it is not `in_use`.
-  Status Prepare(DType dtype, const Dims& shape, bool in_use) {
+  template <typename InUse>
+  Status Prepare(DType dtype, const Dims& shape, const InUse& in_use) {
     if (tensor_ == nullptr) return {};
-    if (in_use || shape.product() * SizeOf(dtype) > tensor_->capacity_bytes()) {
+    if (in_use(*tensor_) ||
+        shape.product() * SizeOf(dtype) > tensor_->capacity_bytes()) {
       view_ = &fresh_.emplace().view();
       return fresh_->Resize(dtype, shape);
     }
@@ -31,6 +33,7 @@ class PendingOutput {
     return {};
   }
 
+  const Tensor* tensor() const { return tensor_; }
   // Null if the caller gave no output.
   const MutableTensorView* view() const { return view_; }
 
@@ -50,10 +53,39 @@ class PendingOutput {
   std::optional<Tensor> fresh_;
 };
 
-inline Status CheckDistinct(Output first, Output second) {
-  if (first.tensor() == nullptr || first.tensor() != second.tensor()) return {};
-  return InvalidArgument("the two outputs are the same tensor");
-}
+// The same for both of an op's results.
+class PendingResults {
+ public:
+  PendingResults(const Output& first, const Output& second)
+      : first_(first), second_(second) {}
+
+  // `in_use(tensor)` tells if a tensor's buffer must stay as it is.
+  template <typename InUse>
+  Status Prepare(const DType (&dtypes)[2], const Dims& shape,
+                 const InUse& in_use) {
+    if (first_.tensor() != nullptr && first_.tensor() == second_.tensor()) {
+      return InvalidArgument("the two outputs are the same tensor");
+    }
+    AXISFOLD_RETURN_IF_ERROR(first_.Prepare(dtypes[0], shape, in_use));
+    return second_.Prepare(dtypes[1], shape, in_use);
+  }
+  Status Prepare(const DType (&dtypes)[2], const Dims& shape) {
+    return Prepare(dtypes, shape, [](const Tensor&) { return false; });
+  }
+
+  const MutableTensorView* view(int i) const {
+    return (i == 0 ? first_ : second_).view();
+  }
+
+  void Commit() {
+    first_.Commit();
+    second_.Commit();
+  }
+
+ private:
+  PendingOutput first_;
+  PendingOutput second_;
+};
 
 }  // namespace axisfold::internal
 

@@ -29,7 +29,8 @@ Status CheckDense(const MutableTensorView* output, DType dtype) {
 }
 
 // select_above writes as much as its two lists can hold.
-Status CheckLists(const ResultSpecs& results, const Operands& operands) {
+__attribute__((noinline)) Status CheckLists(const ResultSpecs& results,
+                                            const Operands& operands) {
   for (const MutableTensorView* list : {operands.first, operands.second}) {
     if (list == nullptr) return InvalidArgument("an output is missing");
     AXISFOLD_RETURN_IF_ERROR(list->spec().Validate());
@@ -101,8 +102,10 @@ void ChooseKernel(Program* program) {
        (results.count == 1 || kernel.results[1] == results.dtypes[1]));
 }
 
-Status Compile(const ReduceDescriptor& descriptor, const TensorSpec& x,
-               const TensorSpec* where, Program* program) {
+__attribute__((flatten)) Status Compile(const ReduceDescriptor& descriptor,
+                                        const TensorSpec& x,
+                                        const TensorSpec* where,
+                                        Program* program) {
   AXISFOLD_RETURN_IF_ERROR(
       Validate(descriptor, x, where, &program->signature, program->is_batch));
   program->descriptor = &descriptor;
@@ -167,12 +170,17 @@ Status BindOutputs(const Program& program, const Operands& operands,
   return {};
 }
 
-Status Execute(const Program& program, const Operands& operands,
-               const RunContext& context) {
+__attribute__((flatten)) Status Execute(const Program& program,
+                                        const Operands& operands,
+                                        const RunContext& context) {
   Addresses addresses;
   AXISFOLD_RETURN_IF_ERROR(
       BindInputs(program, *operands.x, operands.where, &addresses));
   AXISFOLD_RETURN_IF_ERROR(BindOutputs(program, operands, &addresses));
+  if (program.is_one_tile) {
+    WriteOnlyTile(program, addresses);
+    return {};
+  }
   const OpForm form = program.op().form;
   if (form == OpForm::kSelect) {
     *operands.count = RunSelectAbove(

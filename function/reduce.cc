@@ -9,36 +9,29 @@
 namespace axisfold::function {
 namespace {
 
-using internal::PendingOutput;
+using internal::PendingResults;
 using internal::Program;
 
 // select_above's first try has room for up to this many.
 constexpr int64_t kFirstCapacity = 4096;
 
-bool HoldsAnInput(const Tensor* tensor, const Program& program,
-                  const Operands& inputs) {
-  if (tensor == nullptr) return false;
-  const internal::Footprint bytes{0, tensor->capacity_bytes()};
-  return Overlap(tensor->data(), bytes, inputs.x->data(), program.x_bytes) ||
-         (inputs.where != nullptr &&
-          Overlap(tensor->data(), bytes, inputs.where->data(),
-                  program.where_bytes));
-}
-
 // Runs into outputs of `shape`, which become the operands' outputs.
 Status RunInto(const Program& program, Operands& operands, const Dims& shape,
-               Output first, Output second, Executor* executor) {
-  const ResultSpecs& results = program.signature.results;
-  PendingOutput outputs[2] = {PendingOutput(first), PendingOutput(second)};
-  for (int i = 0; i < 2; ++i) {
-    const Tensor* tensor = (i == 0 ? first : second).tensor();
-    AXISFOLD_RETURN_IF_ERROR(outputs[i].Prepare(
-        results.dtypes[i], shape, HoldsAnInput(tensor, program, operands)));
-  }
-  operands.first = outputs[0].view();
-  operands.second = outputs[1].view();
+               const Output& first, const Output& second, Executor* executor) {
+  const auto holds_an_input = [&](const Tensor& tensor) {
+    const internal::Footprint bytes{0, tensor.capacity_bytes()};
+    return Overlap(tensor.data(), bytes, operands.x->data(), program.x_bytes) ||
+           (operands.where != nullptr &&
+            Overlap(tensor.data(), bytes, operands.where->data(),
+                    program.where_bytes));
+  };
+  PendingResults outputs(first, second);
+  AXISFOLD_RETURN_IF_ERROR(
+      outputs.Prepare(program.signature.results.dtypes, shape, holds_an_input));
+  operands.first = outputs.view(0);
+  operands.second = outputs.view(1);
   AXISFOLD_RETURN_IF_ERROR(Execute(program, operands, {nullptr, executor}));
-  for (PendingOutput& output : outputs) output.Commit();
+  outputs.Commit();
   return {};
 }
 
@@ -48,7 +41,7 @@ Status SelectIntoTensors(const Program& program, Operands& operands,
   if (first.tensor() == nullptr || second.tensor() == nullptr) {
     return InvalidArgument("select_above needs two tensors to resize");
   }
-  const DType* dtypes = program.signature.results.dtypes;
+  const auto& dtypes = program.signature.results.dtypes;
   int64_t count = 0;
   operands.count = &count;
   Tensor lists[2];
@@ -58,16 +51,14 @@ Status SelectIntoTensors(const Program& program, Operands& operands,
   if (count > guess) {
     return RunInto(program, operands, {count}, first, second, executor);
   }
-  PendingOutput outputs[2] = {PendingOutput(first), PendingOutput(second)};
-  for (int i = 0; i < 2; ++i) {
-    AXISFOLD_RETURN_IF_ERROR(outputs[i].Prepare(dtypes[i], {count}, false));
-  }
+  PendingResults outputs(first, second);
+  AXISFOLD_RETURN_IF_ERROR(outputs.Prepare(dtypes, {count}));
   for (int i = 0; i < 2; ++i) {
     std::copy_n(static_cast<const char*>(lists[i].data()),
                 count * SizeOf(dtypes[i]),
-                static_cast<char*>(outputs[i].view()->data()));
-    outputs[i].Commit();
+                static_cast<char*>(outputs.view(i)->data()));
   }
+  outputs.Commit();
   return {};
 }
 
@@ -79,7 +70,6 @@ Status Reduce(const ReduceDescriptor& descriptor, const TensorView& x,
   Program program;
   AXISFOLD_RETURN_IF_ERROR(Compile(descriptor, x.spec(),
                                    where ? &where->spec() : nullptr, &program));
-  AXISFOLD_RETURN_IF_ERROR(internal::CheckDistinct(first, second));
   Operands operands{&x, where};
   if (program.op().form == OpForm::kSelect) {
     return SelectIntoTensors(program, operands, first, second, executor);

@@ -154,9 +154,11 @@ Status CheckParameters(const ReduceDescriptor& descriptor) {
   return {};
 }
 
-Status Validate(const ReduceDescriptor& descriptor, const TensorSpec& x,
-                const TensorSpec* where, Signature* signature,
-                bool may_be_empty) {
+__attribute__((flatten)) Status Validate(const ReduceDescriptor& descriptor,
+                                         const TensorSpec& x,
+                                         const TensorSpec* where,
+                                         Signature* signature,
+                                         bool may_be_empty) {
   AXISFOLD_RETURN_IF_ERROR(CheckParameters(descriptor));
   AXISFOLD_RETURN_IF_ERROR(x.Validate());
   if (where != nullptr) AXISFOLD_RETURN_IF_ERROR(CheckMask(*where, x));

@@ -42,9 +42,9 @@ void ResultWriter::Finish(const Piece& block, const Tile* tile,
   if (!program_.finishes_in_place) ConvertAndScatter(block, finishing, scratch);
 }
 
-void ResultWriter::ConvertAndScatter(const Piece& block,
-                                     const Finishing& finishing,
-                                     TileScratch* scratch) const {
+__attribute__((noinline)) void ResultWriter::ConvertAndScatter(
+    const Piece& block, const Finishing& finishing,
+    TileScratch* scratch) const {
   const Kernel& kernel = *program_.kernel;
   const ResultSpecs& results = program_.signature.results;
   for (int i = 0; i < results.count; ++i) {
@@ -65,6 +65,15 @@ void ResultWriter::ConvertAndScatter(const Piece& block,
     convert_to(results.dtypes[i]);
     ScatterBlock(program_, block, SizeOf(dtype), values, addresses_.results[i]);
   }
+}
+
+__attribute__((flatten)) void WriteOnlyTile(const Program& program,
+                                            const Addresses& addresses) {
+  TileBuffer states;
+  TileScratch scratch;
+  ResultWriter(program, addresses)
+      .WriteFromTile(program.spaces.kept.whole(),
+                     {states.data(), program.state_pitch}, &scratch);
 }
 
 void ScatterBlock(const Program& program, const Piece& block, int size,

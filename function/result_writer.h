@@ -46,6 +46,10 @@ class ResultWriter final : public BlockSink {
   const Addresses& addresses_;
 };
 
+// For Program::is_one_tile. A small input costs little more than the calls
+// around it, so it skips the driver.
+void WriteOnlyTile(const Program& program, const Addresses& addresses);
+
 // Copies a block's dense `values` to their places in `output`.
 void ScatterBlock(const Program& program, const Piece& block, int size,
                   const std::byte* values, std::byte* output);

@@ -154,8 +154,11 @@ bool Space::PiecesAreDenseInOutput() const {
   return true;
 }
 
-void Simplify(const ReduceDescriptor& descriptor, const Signature& signature,
-              const TensorSpec& x, const TensorSpec* where, Spaces* spaces) {
+__attribute__((flatten)) void Simplify(const ReduceDescriptor& descriptor,
+                                       const Signature& signature,
+                                       const TensorSpec& x,
+                                       const TensorSpec* where,
+                                       Spaces* spaces) {
   const OpInfo& op = InfoOf(descriptor.op);
   AxisList kept;
   AxisList reduced;

@@ -442,7 +442,9 @@ void SizeStates(int64_t outputs, Program* program) {
                          (program->counts_kept ? padded * 8 : 0);
 }
 
-void PlanKernelTiles(Program* program) { Tiler(program).Plan(); }
+__attribute__((flatten)) void PlanKernelTiles(Program* program) {
+  Tiler(program).Plan();
+}
 
 void PlanRankingTiles(Program* program) {
   Space& kept = program->spaces.kept;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <new>
 #include <optional>
 
 #include "bindings/python/arrays.h"
@@ -52,18 +53,19 @@ bool IsSequence(PyObject* value) {
 }
 
 void ReadAxes(PyObject* value, Arguments& arguments) {
-  Axes& axes = arguments.descriptor.axes;
+  // Built in place, since copying costs more than reading the numbers.
+  Axes* axes = &arguments.descriptor.axes;
   if (value == Py_None) {
-    axes = Axes::All();
+    new (axes) Axes;
   } else if (IsSequence(value)) {
-    const nb::object tuple = Own(PySequence_Tuple(value));
+    const nb::object tuple = PyTuple_Check(value) ? nb::borrow(value) : Own(PySequence_Tuple(value));
     Dims list;
-    for (const nb::handle axis : nb::borrow<nb::tuple>(tuple)) {
-      list.push_back(ReadInt<int64_t>(axis.ptr()));
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(tuple.ptr()); ++i) {
+      list.push_back(ReadInt<int64_t>(PyTuple_GET_ITEM(tuple.ptr(), i)));
     }
-    axes = Axes::Exactly(list);
+    new (axes) Axes(Axes::Exactly(list));
   } else {
-    axes = {ReadInt<int64_t>(value)};
+    new (axes) Axes{ReadInt<int64_t>(value)};
   }
 }
 

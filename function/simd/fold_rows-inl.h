@@ -44,7 +44,8 @@ class Batch {
  public:
   // Fewer rows than this are faster one by one.
   static bool Suits(const Tile& tile) {
-    return kLanes<Lane> > 1 && tile.outputs > kLanes<Lane> / 2;
+    return kLanes<Lane> > 1 &&
+           tile.outputs >= std::max<int64_t>(kLanes<Lane> / 2, 2);
   }
 
   explicit Batch(const Tile& tile)

@@ -28,12 +28,28 @@ class Dims {
     for (; first != last; ++first) push_back(static_cast<int64_t>(*first));
   }
 
+  // Most lists are far shorter than their room, and only the values are copied.
+  Dims(const Dims& other) { *this = other; }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): harmless.
+  Dims& operator=(const Dims& other) {
+    size_ = other.size_;
+    overflowed_ = other.overflowed_;
+    // A fixed bound keeps this from becoming a call to memmove.
+    for (int i = 0; i < kMaxRank && i < size_; ++i) values_[i] = other.values_[i];
+    return *this;
+  }
+
   void push_back(int64_t value) {
     if (size_ == kMaxRank) {
       overflowed_ = true;
     } else {
       values_[size_++] = value;
     }
+  }
+
+  void clear() {
+    size_ = 0;
+    overflowed_ = false;
   }
 
   int size() const { return size_; }
