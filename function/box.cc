@@ -91,6 +91,16 @@ int Box::NextLoop(int inner) const {
 
 void Box::Copy(int size, const std::byte* source, const std::byte* source_end,
                std::byte* target) const {
+  // A short, dense line moves as one wide element.
+  if (rank_ > 1 && loops_[0].source_stride == size &&
+      loops_[0].target_stride == size) {
+    if (const int64_t bytes = loops_[0].extent * size;
+        bytes == 2 || bytes == 4 || bytes == 8) {
+      Box lines;
+      for (int i = 1; i < rank_; ++i) lines.Add(loops_[i]);
+      return lines.Copy(static_cast<int>(bytes), source, source_end, target);
+    }
+  }
   int dense_in_source = kNoLoop;
   int dense_in_target = kNoLoop;
   for (int i = 0; i < rank_; ++i) {

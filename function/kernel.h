@@ -172,15 +172,12 @@ class Kernel {
 // Each returns null if the back end lacks the op.
 const Kernel* FindEigenKernel(ReduceOp op, DType dtype);
 
-// For a reduced extent of one element, which many ops merely convert. Null if
-// `op` does more, and in any case not for masked tiles.
-const Kernel* FindCopyKernel(ReduceOp op, DType dtype);
-
 struct KernelRequest {
   ReduceOp op;
   DType dtype;
   bool masked = false;  // Tiles come with `keep`.
   int p = 2;
+  bool has_float64_result = true;
 };
 const Kernel* FindSimdKernel(const KernelRequest& request);
 

@@ -1,5 +1,6 @@
 #include "function/program.h"
 
+#include "function/copy_kernel.h"
 #include "function/driver.h"
 #include "function/result_writer.h"
 #include "function/select_above.h"
@@ -55,24 +56,29 @@ Status CheckOutput(const ResultSpecs& results, int index,
   return CheckDense(output, results.dtypes[index]);
 }
 
-const Kernel& FindKernel(const Program& program, KernelRequest request) {
-  if (program.descriptor->backend == Backend::kEigen) {
-    return *FindEigenKernel(request.op, request.dtype);
-  }
-  if (program.signature.extent == 1 && !program.is_batch) {
+void FindKernel(KernelRequest request, Program* program) {
+  const bool on_eigen = program->descriptor->backend == Backend::kEigen;
+  if (program->signature.extent == 1 && !program->is_batch && !on_eigen &&
+      !program->descriptor->quantization) {
+    if (const std::optional<Copy> copy = FindCopy(request)) {
+      program->kernel = copy->kernel;
+      program->neutral = copy->neutral;
+      return;
+    }
     if (request.op == ReduceOp::kL2Norm) request.op = ReduceOp::kL1Norm;
-    const Kernel* copy = FindCopyKernel(request.op, request.dtype);
-    if (copy != nullptr && !program.masked) return *copy;
   }
-  return *FindSimdKernel(request);
+  program->kernel = on_eigen ? FindEigenKernel(request.op, request.dtype)
+                             : FindSimdKernel(request);
+  program->neutral = program->kernel->neutral;
 }
 
 }  // namespace
 
 void ChooseKernel(Program* program) {
   const ReduceDescriptor& descriptor = *program->descriptor;
-  KernelRequest request{descriptor.op, program->x->dtype, program->masked,
-                        descriptor.p};
+  KernelRequest request{
+      descriptor.op, program->x->dtype, program->masked, descriptor.p,
+      program->signature.results.dtypes[0] == DType::kFloat64};
   if (descriptor.quantization) {
     // Requantising rounds once, so a mean is divided along with the scales.
     if (request.op == ReduceOp::kMean) request.op = ReduceOp::kSum;
@@ -80,11 +86,11 @@ void ChooseKernel(Program* program) {
         request.op == ReduceOp::kSumSquare || request.op == ReduceOp::kProd;
     if (program->dequantizes_tiles) request.dtype = DType::kFloat64;
   }
-  const Kernel& kernel = FindKernel(*program, request);
+  FindKernel(request, program);
+  const Kernel& kernel = *program->kernel;
   program->counts_kept =
       program->masked &&
       (kernel.uses_counts || program->is_batch || descriptor.quantization);
-  program->kernel = &kernel;
   program->tile_dtype = kernel.input;
 
   const ResultSpecs& results = program->signature.results;

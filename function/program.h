@@ -43,6 +43,7 @@ struct Program {
 
   // Null for topk and select_above, which keep lists rather than states.
   const Kernel* kernel = nullptr;
+  uint64_t neutral = 0;  // The bits that a left-out element is given.
   // If topk first finds the best element in each chunk of a row: its length, a
   // power of two, and the max or min kernel.
   int64_t chunk_length = 0;

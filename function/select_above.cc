@@ -114,7 +114,7 @@ class Selector {
   const Ranking<Key>& ranking_;
   const KeyRange<Key> range_;
   alignas(64) Key keys_[kMaxRankingElements + kMaxLanes];
-  uint16_t positions_[kMaxRankingElements];
+  uint16_t positions_[kMaxRankingElements + kMaxLanes];
 };
 
 template <typename Key>

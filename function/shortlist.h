@@ -71,7 +71,7 @@ class Shortlist {
   template <typename IndexOf>
   void Add(const Key* keys, const uint8_t* keep, int64_t count,
            const IndexOf& index_of) {
-    uint16_t positions[kMaxRankingElements];
+    uint16_t positions[kMaxRankingElements + kMaxLanes];
     const int64_t found = Sift(keys, keep, count, positions);
     Candidate* next = candidates_ + size_;
     for (int64_t i = 0; i < found; ++i) {

@@ -136,6 +136,7 @@ void Space::ForEachPosition(const Piece& piece, const Visit& visit,
   Offsets offset = piece.offset;
   for (;;) {
     visit(offset);
+    if (first_run > cut_) return;
     int i = first_run;
     for (; ++done[i] == extent(piece, i); ++i) {
       if (i == cut_) return;

@@ -36,7 +36,7 @@ Tile TileReader::Pack(const Piece& block, const Piece& part) {
 
   uint8_t* keep = scratch_.keep + kMaxLanes;
   tile.keep = keep;
-  Masking masking{dtype, program_.kernel ? program_.kernel->neutral : 0, true,
+  Masking masking{dtype, program_.neutral, true,
                   program_.descriptor->skip_nan && IsFloat(program_.x->dtype)};
   const std::byte* source = values;
   if (program_.signature.extent == 0) {

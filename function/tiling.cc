@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 
 #include "function/simd/rank.h"
 
@@ -200,8 +201,9 @@ class Tiler {
                              ? kernel_.lanes
                              : kernel_.min_row_length;
     if (!IsLine(row) || row.extent < shortest) return false;
-    const bool joins =
-        !maps_ && reduced_.rank() == 1 && PlainTilesAreUnder(kSmallTileBytes);
+    const bool joins = !maps_ && kept_.rank() > 1 &&
+                       (reduced_.rank() == 1 || row.extent * size_ >= 128) &&
+                       PlainTilesAreUnder(kSmallTileBytes);
     if (!joins && PlainTilesAreUnder(kMinDirectTileBytes)) return false;
 
     // Whole rows let a map op finish while it still has them in cache.
@@ -247,9 +249,7 @@ class Tiler {
     const Run& line = kept_.run(0);
     if (!IsLine(line)) return false;
     const int64_t lines = LinesPerStrip();
-    // Planes of just a few vectors are faster packed.
-    const bool joins = !maps_ && lines == 1 &&
-                       line.extent * reduced_.size() >= 6 * kernel_.lanes;
+    const bool joins = !maps_ && lines == 1;
     if (line.extent * lines < kernel_.lanes ||
         (!joins && PlainTilesAreUnder(kMinDirectTileBytes))) {
       return false;
@@ -406,6 +406,25 @@ class Tiler {
   const bool maps_;
 };
 
+// topk ranks a vector of outputs at a time if their rows are short, or if they
+// are columns in memory and k is small.
+bool TryRankingColumns(Program* program) {
+  Space& kept = program->spaces.kept;
+  Space& reduced = program->spaces.reduced;
+  const int64_t k = program->descriptor->k;
+  const bool short_rows = reduced.size() <= (k <= 8 ? 4 : 1) * kMaxColumnRanks;
+  const bool columns = Spacing(kept.run(0)) < Spacing(reduced.run(0)) &&
+                       kept.run(0).extent >= 4 && k <= 16 &&
+                       reduced.size() <= std::numeric_limits<int32_t>::max();
+  if (kept.size() < 4 || !(short_rows || columns)) return false;
+  program->layout = Layout::kColumns;
+  program->packed = true;
+  kept.Cut(
+      std::max(kMaxRankingElements / reduced.size(), columns ? kMaxLanes : 1));
+  reduced.Cut(kMaxRankingElements / kept.max_piece_size());
+  return true;
+}
+
 // topk finds each chunk's best element, and then reads about k chunks again.
 // The length balances the two.
 bool TryChunks(Program* program) {
@@ -449,21 +468,14 @@ __attribute__((flatten)) void PlanKernelTiles(Program* program) {
 void PlanRankingTiles(Program* program) {
   Space& kept = program->spaces.kept;
   Space& reduced = program->spaces.reduced;
-  const int size = SizeOf(program->x->dtype);
+  const bool ranks = program->op().form == OpForm::kTopK;
   program->tile_dtype = program->x->dtype;
-  // Short rows are ranked a vector of them at a time.
-  if (program->op().form == OpForm::kTopK && kept.size() >= 4 &&
-      reduced.size() <=
-          (program->descriptor->k <= 8 ? 4 : 1) * kMaxColumnRanks) {
-    program->layout = Layout::kColumns;
-  }
-  program->packed = program->layout == Layout::kColumns || program->masked ||
-                    reduced.run(0).stride.x != size ||
-                    (reduced.rank() > 1 && reduced.run(0).extent < 256);
   program->cost = Elements(program->spaces) * 12;
-  if (program->op().form == OpForm::kTopK && !program->packed &&
-      TryChunks(program))
-    return;
+  if (ranks && TryRankingColumns(program)) return;
+  program->packed = program->masked ||
+                    reduced.run(0).stride.x != SizeOf(program->x->dtype) ||
+                    (reduced.rank() > 1 && reduced.run(0).extent < 256);
+  if (ranks && !program->packed && TryChunks(program)) return;
   if (program->packed) {
     reduced.Cut(kMaxRankingElements);
   } else {

@@ -17,12 +17,17 @@ constexpr int64_t kMaxTasks = 32;
 constexpr int64_t kMinElementsPerSplit = 64 << 10;
 
 int64_t ListCapacity(const Program& program) {
+  if (program.layout == Layout::kColumns) {
+    return program.descriptor->k *
+           RoundUp(program.spaces.kept.max_piece_size(), kColumnListUnit);
+  }
   return Shortlist<int64_t>::Capacity(program.descriptor->k,
                                       program.signature.extent);
 }
 
 // How many tasks share each row, when rows are few and far longer than k.
 int64_t SplitsPerRow(const Program& program) {
+  if (program.layout == Layout::kColumns) return 1;
   const int64_t least =
       std::max(kMinElementsPerSplit, 64 * program.descriptor->k);
   const Spaces& spaces = program.spaces;
@@ -35,10 +40,6 @@ int64_t SplitsPerRow(const Program& program) {
 int64_t NumTasks(const Program& program) {
   return std::min(program.spaces.kept.num_pieces() * SplitsPerRow(program),
                   kMaxTasks);
-}
-
-Winners<int64_t> WinnersIn(const Candidate* list, int64_t count) {
-  return {&list->index, sizeof(Candidate) / sizeof(int64_t), count};
 }
 
 // One task's search.
@@ -54,23 +55,16 @@ class Searcher {
 
   void SearchBlock(const Piece& block, const WinnerWriter& writer) {
     const Space& reduced = program_.spaces.reduced;
+    if (program_.layout == Layout::kColumns)
+      return SearchColumns(block, writer);
     const bool whole_rows =
         reduced.num_pieces() == 1 && program_.chunk_length == 0;
     const Tile tile = whole_rows ? ReadKeys(block, reduced.piece(0)) : Tile{};
-    if (tile.layout == Layout::kColumns) {
-      // The packed values have served, so their buffer is free.
-      auto* positions = reinterpret_cast<Key*>(scratch_.values.data());
-      ranking_.rank_columns(keys_, tile.keep, tile.length, tile.outputs, k_,
-                            positions);
-      return writer.Write(block, [&](int64_t row) {
-        return Winners<Key>{positions + row, tile.outputs, k_};
-      });
-    }
     writer.Write(block, [&](int64_t row) {
-      return WinnersIn(
+      return Winners{
           list_, whole_rows
                      ? SearchRow(tile, row)
-                     : SearchParts(block, row, {reduced.num_pieces(), 1, 0}));
+                     : SearchParts(block, row, {reduced.num_pieces(), 1, 0})};
     });
   }
 
@@ -100,6 +94,20 @@ class Searcher {
   }
 
  private:
+  void SearchColumns(const Piece& block, const WinnerWriter& writer) {
+    const Space& reduced = program_.spaces.reduced;
+    const int64_t pitch = RoundUp(block.size, kColumnListUnit);
+    auto* storage = reinterpret_cast<Key*>(list_);
+    const ColumnLists<Key> lists{storage, storage + k_ * pitch, k_, pitch};
+    for (int64_t i = 0; i < reduced.num_pieces(); ++i) {
+      const Piece part = reduced.piece(i);
+      Tile tile = ReadKeys(block, part);
+      tile.data = reinterpret_cast<const std::byte*>(keys_);
+      ranking_.rank_columns(tile, part.first, lists);
+    }
+    writer.WriteColumns(block, lists.positions, pitch);
+  }
+
   // A chunk can hold a winner only if its own best element could be one. The
   // max or min kernel finds those far faster than keys can be made.
   void AddBestChunks(const std::byte* row, const Piece& part,
@@ -108,7 +116,7 @@ class Searcher {
     const int64_t bytes = length * SizeOf(program_.x->dtype);
     const int shift = __builtin_ctzll(length);
     const int64_t whole = part.size >> shift;
-    uint16_t chunks[kMaxRankingElements + 1];
+    uint16_t chunks[kMaxRankingElements + kMaxLanes];
     int64_t found =
         SiftChunks({row, bytes, whole, length, Layout::kRows}, list, chunks);
     if (whole * length < part.size) chunks[found++] = whole;
@@ -161,9 +169,7 @@ class Searcher {
       ranking_.make_keys(tile.line(row), dense ? count : tile.length, reversed,
                          keys_ + row * tile.length);
     }
-    for (int64_t i = 0; tile.keep != nullptr && i < count; ++i) {
-      keys_[i] = tile.keep[i] != 0 ? keys_[i] : Shortlist<Key>::kBottom;
-    }
+    if (tile.keep != nullptr) ranking_.leave_out(tile.keep, count, keys_);
     return tile;
   }
 
@@ -209,8 +215,9 @@ void SearchSplitRows(const Program& program, const Addresses& addresses,
     }
     const int64_t count = std::min(end - joined, program.descriptor->k);
     std::partial_sort(joined, joined + count, end);
-    writer.Write(spaces.kept.piece(row),
-                 [&](int64_t) { return WinnersIn(joined, count); });
+    writer.Write(spaces.kept.piece(row), [&](int64_t) {
+      return Winners{joined, count};
+    });
   }
 }
 

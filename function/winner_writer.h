@@ -10,16 +10,14 @@
 
 #include "axisfold/cast.h"
 #include "function/program.h"
+#include "function/shortlist.h"
 #include "function/simd/convert.h"
 
 namespace axisfold::internal {
 
-// The indices of one row's winners: `count` of them, `stride` apart. An index
-// is -1 where too few elements were kept.
-template <typename Index>
+// One row's, in order. There are fewer than k if too few elements were kept.
 struct Winners {
-  const Index* indices;
-  int64_t stride;
+  const Candidate* list;
   int64_t count;
 };
 
@@ -37,47 +35,83 @@ class WinnerWriter {
   // Calls `find(row)` for the Winners of each of the block's rows, in turn.
   template <typename Find>
   void Write(const Piece& block, const Find& find) const {
-    const int size = SizeOf(program_.x->dtype);
-    if (size == 1) return WriteAs<uint8_t>(block, find);
-    if (size == 2) return WriteAs<uint16_t>(block, find);
-    if (size == 4) return WriteAs<uint32_t>(block, find);
-    WriteAs<uint64_t>(block, find);
+    const Spaces& spaces = program_.spaces;
+    WithWriter([&](const auto& write) {
+      const int64_t k = program_.descriptor->k;
+      const int64_t step = spaces.reduced.run(0).stride.out;
+      int64_t row = 0;
+      spaces.kept.ForEachPosition(block, [&](const Offsets& start) {
+        const Winners winners = find(row++);
+        for (int64_t i = 0; i < k; ++i) {
+          write(start.x, start.out + i * step,
+                i < winners.count ? winners.list[i].index : -1);
+        }
+      });
+    });
+  }
+
+  // For the winners' indices as [k, pitch].
+  template <typename Index>
+  void WriteColumns(const Piece& block, const Index* indices,
+                    int64_t pitch) const {
+    const Spaces& spaces = program_.spaces;
+    const Offsets next = spaces.kept.run(0).stride;
+    const int64_t width = spaces.kept.extent(block, 0);
+    WithWriter([&](const auto& write) {
+      for (int64_t rank = 0; rank < program_.descriptor->k; ++rank) {
+        const int64_t shift = rank * spaces.reduced.run(0).stride.out;
+        const Index* line = indices + rank * pitch;
+        spaces.kept.ForEachPosition(
+            block,
+            [&](const Offsets start) {
+              for (int64_t i = 0; i < width; ++i) {
+                write(start.x + i * next.x, start.out + shift + i * next.out,
+                      *line++);
+              }
+            },
+            /*first_run=*/1);
+      }
+    });
   }
 
  private:
-  template <typename Bits, typename Find>
-  void WriteAs(const Piece& block, const Find& find) const {
+  // Calls `use(write)`, where `write(row, at, index)` makes result `at` of an
+  // element of the row at byte offset `row`. The index is -1 if there is none.
+  template <typename Use>
+  void WithWriter(const Use& use) const {
+    const int size = SizeOf(program_.x->dtype);
+    if (size == 1) return WithWriterOf<uint8_t>(use);
+    if (size == 2) return WithWriterOf<uint16_t>(use);
+    if (size == 4) return WithWriterOf<uint32_t>(use);
+    WithWriterOf<uint64_t>(use);
+  }
+
+  template <typename Bits, typename Use>
+  void WithWriterOf(const Use& use) const {
     const Offsets origin = program_.spaces.origin;
-    const Offsets step = program_.spaces.reduced.run(0).stride;
+    const int64_t step = program_.spaces.reduced.run(0).stride.x;
     const int value_size = SizeOf(program_.signature.results.dtypes[0]);
     const DType index_type = program_.signature.results.dtypes[1];
-    const int64_t k = program_.descriptor->k;
-    const Addresses addresses = addresses_;
-    const Converter convert = convert_;
     const Bits missing = program_.masked ? Missing<Bits>() : 0;
-    int64_t row = 0;
-    program_.spaces.kept.ForEachPosition(block, [&](const Offsets& start) {
-      const auto winners = find(row++);
-      const std::byte* x = addresses.x + origin.x + start.x;
-      for (int64_t i = 0, at = origin.out + start.out; i < k;
-           ++i, at += step.out) {
-        const int64_t index =
-            i < winners.count ? winners.indices[i * winners.stride] : -1;
-        const Bits value =
-            index >= 0 ? ReadElement<Bits>(x + index * step.x) : missing;
-        if (convert == nullptr) {
-          WriteElement(value, addresses.results[0], at);
-        } else {
-          const Bits copy = value;
-          convert(&copy, addresses.results[0] + at * value_size, 1);
-        }
-        if (index_type == DType::kInt64) {
-          WriteElement(index, addresses.results[1], at);
-        } else if (index_type == DType::kInt32) {
-          WriteElement(static_cast<int32_t>(index), addresses.results[1], at);
-        } else {
-          WriteElement(static_cast<uint8_t>(index), addresses.results[1], at);
-        }
+    use([=, addresses = addresses_, convert = convert_](int64_t row, int64_t at,
+                                                        int64_t index) {
+      at += origin.out;
+      const Bits value =
+          index >= 0
+              ? ReadElement<Bits>(addresses.x + origin.x + row + index * step)
+              : missing;
+      if (convert == nullptr) {
+        WriteElement(value, addresses.results[0], at);
+      } else {
+        const Bits copy = value;
+        convert(&copy, addresses.results[0] + at * value_size, 1);
+      }
+      if (index_type == DType::kInt64) {
+        WriteElement(index, addresses.results[1], at);
+      } else if (index_type == DType::kInt32) {
+        WriteElement(static_cast<int32_t>(index), addresses.results[1], at);
+      } else {
+        WriteElement(static_cast<uint8_t>(index), addresses.results[1], at);
       }
     });
   }

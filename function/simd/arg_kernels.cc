@@ -238,8 +238,8 @@ class ArgKernel : public Kernel {
 
   // A left-out element was given the bottom key. If that won, every kept
   // element has it too, and the first of them is the answer.
-  void PassOverLeftOut(const Tile& tile, const Key* keys,
-                       int64_t* positions) const {
+  void PassOverLeftOut(const Tile tile, const Key* keys,
+                       int64_t* HWY_RESTRICT positions) const {
     const Key bottom = order_.bottom();
     if (std::find(keys, keys + tile.outputs, bottom) == keys + tile.outputs)
       return;

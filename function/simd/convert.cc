@@ -31,6 +31,16 @@ constexpr bool IsCommon() {
          (std::is_signed_v<To> || std::is_unsigned_v<From>);
 }
 
+// As BFloat16's constructor does, but leaves the result in the upper half.
+HWY_INLINE Vector<uint32_t> RoundUpperHalves(Vector<float> x) {
+  const Tag<uint32_t> d;
+  const auto word = hn::BitCast(d, x);
+  const auto is_odd = hn::And(hn::ShiftRight<16>(word), hn::Set(d, 1));
+  return hn::IfThenElse(hn::RebindMask(d, hn::IsNaN(x)),
+                        hn::Or(word, hn::Set(d, 0x400000)),
+                        hn::Add(hn::Add(word, hn::Set(d, 0x7FFF)), is_odd));
+}
+
 // Converts whole vectors with instructions that compilers do not find by
 // themselves. Returns how many elements that was.
 template <typename From, typename To>
@@ -39,8 +49,10 @@ int64_t ConvertVectors(const std::byte* from, std::byte* to, int64_t count) {
   constexpr bool kNative = AXISFOLD_NATIVE_FLOAT16;
   int64_t done = 0;
   if constexpr (std::is_floating_point_v<To> &&
-                (kFromInt64 || (kNative && std::is_same_v<From, Float16>))) {
+                (kFromInt64 || std::is_same_v<From, BFloat16> ||
+                 (kNative && std::is_same_v<From, Float16>))) {
     const Tag<To> d;
+#pragma GCC unroll 2
     for (; done + kLanes<To> <= count; done += kLanes<To>) {
       StoreAt(LoadAs<From>(d, from + done * sizeof(From)), d,
               to + done * sizeof(To));
@@ -55,6 +67,20 @@ int64_t ConvertVectors(const std::byte* from, std::byte* to, int64_t count) {
               to + done * sizeof(To));
     }
   }
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (std::is_same_v<To, BFloat16>) {
+    const Tag<uint16_t> d;
+    for (; done + kLanes<uint16_t> <= count; done += kLanes<uint16_t>) {
+      const auto rounded = [&](int64_t i) HWY_ATTR {
+        return hn::BitCast(
+            d, RoundUpperHalves(LoadAs<float>(
+                   Tag<float>(), from + (done + i) * sizeof(float))));
+      };
+      StoreAt(hn::ConcatOdd(d, rounded(kLanes<float>), rounded(0)), d,
+              to + done * sizeof(To));
+    }
+  }
+#endif
   return done;
 }
 

@@ -249,6 +249,14 @@ class ExpKernel : public Kernel {
                     const ReduceDescriptor&, MapTarget target) const override {
     T* peaks = states.field<T>(kPeak);
     auto* sums = states.field<double>(kSum);
+    if (tile.length == 1) {
+      // It is certain, unless it is not finite.
+      return MapElements<T>(
+          tile, peaks, peaks, target,
+          [certain = T(splits_sum_ ? 0 : 1)](auto x, auto, auto) HWY_ATTR {
+            return hn::Add(hn::Sub(x, x), hn::Set(Tag<T>(), certain));
+          });
+    }
     Fold(Extreme<Order>(Order()), tile, {peaks});
     if (splits_sum_) {
       auto* lows = states.field<double>(kSumLow);

@@ -22,6 +22,11 @@ namespace {
 enum Field { kCount, kMean, kMeanLow, kScatter, kScatterLow, kNumFields };
 constexpr int64_t kMaxOutputs = MaxOutputsFor(kNumFields * 8);
 
+// n times the sum of squared deviations.
+HWY_INLINE double Spread(double n, double sum, double squares) {
+  return n * squares - sum * sum;
+}
+
 class MomentKernel : public Kernel {
  public:
   constexpr MomentKernel() {
@@ -44,6 +49,14 @@ class MomentKernel : public Kernel {
   }
 
  protected:
+  // Writes results straight from a whole tile's sums, where nothing cancels.
+  template <typename Sum>
+  static void FinishSums(const Sum* sums, const Sum* squares,
+                         const Finishing& finishing) {
+    finishing.as_float32 ? FinishSumsAs<float>(sums, squares, finishing)
+                         : FinishSumsAs<double>(sums, squares, finishing);
+  }
+
   // Sets the counts, and clears the low parts.
   static void Start(const Tile& tile, const States& states) {
     auto* counts = states.field<double>(kCount);
@@ -86,30 +99,48 @@ class MomentKernel : public Kernel {
     }
   }
 
-  template <typename Out>
-  static void FinishAs(const States& states, const Finishing& finishing) {
+  template <typename Out, typename Mean, typename Variance>
+  static HWY_INLINE void WriteResults(const Finishing& finishing, Mean mean,
+                                      Variance variance) {
     const ReduceOp op = finishing.descriptor->op;
-    const auto at = [=](Field field, int64_t i)
-                        HWY_ATTR { return states.field<double>(field)[i]; };
     const auto write = [&](int index, auto value) HWY_ATTR {
-      Generate<Out>(
-          finishing.results[index], finishing.outputs, [=](int64_t i) HWY_ATTR {
-            const double result = value(i);
-            return at(kCount, i) > 0 ? result
-                                     : std::numeric_limits<double>::quiet_NaN();
-          });
+      Generate<Out>(finishing.results[index], finishing.outputs, value);
     };
-    const auto variance =
-        [=, ddof = finishing.descriptor->ddof](int64_t i) HWY_ATTR {
-          return Corrected(at(kScatter, i), at(kScatterLow, i)) /
-                 std::max(at(kCount, i) - ddof, 0.0);
-        };
     if (op == ReduceOp::kVar) return write(0, variance);
     write(op == ReduceOp::kMeanStd ? 1 : 0,
           [=](int64_t i) HWY_ATTR { return std::sqrt(variance(i)); });
-    if (op != ReduceOp::kMeanStd) return;
-    write(0,
-          [=](int64_t i) HWY_ATTR { return at(kMean, i) + at(kMeanLow, i); });
+    if (op == ReduceOp::kMeanStd) write(0, mean);
+  }
+
+  template <typename Out>
+  static void FinishAs(const States states, const Finishing& finishing) {
+    const auto at = [=](Field field, int64_t i)
+                        HWY_ATTR { return states.field<double>(field)[i]; };
+    const auto unless_empty = [=](int64_t i, double result) HWY_ATTR {
+      return at(kCount, i) > 0 ? result
+                               : std::numeric_limits<double>::quiet_NaN();
+    };
+    WriteResults<Out>(
+        finishing,
+        [=](int64_t i) HWY_ATTR {
+          return unless_empty(i, at(kMean, i) + at(kMeanLow, i));
+        },
+        [=, ddof = finishing.descriptor->ddof](int64_t i) HWY_ATTR {
+          return unless_empty(i,
+                              Corrected(at(kScatter, i), at(kScatterLow, i)) /
+                                  std::max(at(kCount, i) - ddof, 0.0));
+        });
+  }
+
+  template <typename Out, typename Sum>
+  static void FinishSumsAs(const Sum* sums, const Sum* squares,
+                           const Finishing& finishing) {
+    const auto n = static_cast<double>(finishing.common_count);
+    const double divisor = n * std::max(n - finishing.descriptor->ddof, 0.0);
+    WriteResults<Out>(
+        finishing, [=](int64_t i) HWY_ATTR { return sums[i] / n; },
+        [=](int64_t i)
+            HWY_ATTR { return Spread(n, sums[i], squares[i]) / divisor; });
   }
 };
 
@@ -135,18 +166,33 @@ class ByteMomentKernel : public MomentKernel {
     double* HWY_RESTRICT scatter = states.field<double>(kScatter);
     for (int64_t i = 0; i < tile.outputs; ++i) {
       const double n = std::max(count[i], 1.0);
-      const double sum = sums[i];
-      mean[i] = sum / n;
-      scatter[i] = (n * squares[i] - sum * sum) / n;
+      mean[i] = sums[i] / n;
+      scatter[i] = Spread(n, sums[i], squares[i]) / n;
     }
   }
+
+  void ReduceAndFinish(const Tile& tile, const States& states,
+                       const Finishing& finishing) const override {
+    if (tile.keep) return Kernel::ReduceAndFinish(tile, states, finishing);
+    const Partials<int32_t> sums{states.field<int32_t>(0),
+                                 states.field<int32_t>(1)};
+    SumBytePowers<T>(tile, sums);
+    FinishSums(sums.first, sums.second, finishing);
+  }
+};
+
+// What lets the sums cancel more than a float64 result could otherwise afford.
+enum class Slack {
+  kNone,
+  kNarrowResult,
+  kExactSums,  // Of a few 16-bit integers.
 };
 
 // T is float, int32_t or double.
 template <typename T>
 class FloatMomentKernel : public MomentKernel {
  public:
-  constexpr FloatMomentKernel() {
+  constexpr explicit FloatMomentKernel(Slack slack) : slack_(slack) {
     input = kDTypeOf<T>;
     lanes = min_row_length = kLanes<double>;
     max_record_length = MaxRecordLength<PowerSums<T, double>>();
@@ -158,6 +204,63 @@ class FloatMomentKernel : public MomentKernel {
     double sums[kMaxOutputs];
     double squares[kMaxOutputs];
     Fold(PowerSums<T, double>(), tile, {sums, squares});
+    SetStates(tile, sums, squares, states);
+  }
+
+  void ReduceAndFinish(const Tile& tile, const States& states,
+                       const Finishing& finishing) const override {
+    const bool exact = tile.length == 1 ||
+                       (slack_ == Slack::kExactSums && tile.length <= 1024);
+    if (sizeof(T) == 8 || tile.keep ||
+        !(exact || slack_ == Slack::kNarrowResult)) {
+      return Kernel::ReduceAndFinish(tile, states, finishing);
+    }
+    double sums[kMaxOutputs];
+    double squares[kMaxOutputs];
+    Fold(PowerSums<T, double>(), tile, {sums, squares});
+    FinishSums(sums, squares, finishing);
+    if (!exact) RedoCancelled(tile, sums, squares, states, finishing);
+  }
+
+ private:
+  // How many times the scatter the squares may be. A tile rounds some 64 times,
+  // which a float64 result can afford 32 times over.
+  double MostCancellation() const {
+    return slack_ == Slack::kNarrowResult ? 0x1p20 : 32;
+  }
+
+  // Replaces those results alone, so that bits do not depend on neighbours.
+  void RedoCancelled(const Tile& tile, const double* sums,
+                     const double* squares, const States& states,
+                     Finishing finishing) const {
+    const auto cancelled = [=, n = static_cast<double>(tile.length),
+                            most = MostCancellation()](int64_t i) HWY_ATTR {
+      return most * Spread(n, sums[i], squares[i]) < n * squares[i];
+    };
+    int64_t count = 0;
+    for (int64_t i = 0; i < tile.outputs; ++i) count += cancelled(i);
+    if (count == 0) return;
+    void* const results[2] = {finishing.results[0], finishing.results[1]};
+    double careful[2][kMaxOutputs];
+    finishing.results[0] = careful[0];
+    finishing.results[1] = careful[1];
+    SetStates(tile, sums, squares, states);
+    Finish(states, finishing);
+    for (int64_t i = 0; i < tile.outputs; ++i) {
+      for (int r = 0;
+           cancelled(i) && r < InfoOf(finishing.descriptor->op).num_results();
+           ++r) {
+        finishing.as_float32
+            ? WriteElement(ReadElement<float>(careful[r], i), results[r], i)
+            : WriteElement(careful[r][i], results[r], i);
+      }
+    }
+  }
+
+  void SetStates(const Tile& tile, const double* HWY_RESTRICT sums,
+                 const double* HWY_RESTRICT squares,
+                 const States& states) const {
+    const double most = MostCancellation();
     Start(tile, states);
     const double* HWY_RESTRICT count = states.field<double>(kCount);
     double* HWY_RESTRICT mean = states.field<double>(kMean);
@@ -166,7 +269,7 @@ class FloatMomentKernel : public MomentKernel {
     for (int64_t i = 0; i < tile.outputs; ++i) {
       mean[i] = sums[i] / std::max(count[i], 1.0);
       scatter[i] = squares[i] - sums[i] * mean[i];
-      cancelled += Cancelled(mean[i], scatter[i], squares[i]);
+      cancelled += Cancelled(most, mean[i], scatter[i], squares[i]);
     }
     if (tile.length == 1) {
       // One element has no scatter, unless it is not finite.
@@ -174,19 +277,18 @@ class FloatMomentKernel : public MomentKernel {
         scatter[i] = std::abs(mean[i]) * 0;
       }
     } else if (cancelled > 0) {
-      Recenter(tile, states, squares);
+      Recenter(tile, states, most, squares);
     }
   }
 
- private:
-  // A tile rounds some 64 times. A float64 result can afford that 32 times
-  // over. Squares that overflow get a second chance too.
-  static bool Cancelled(double mean, double scatter, double squares) {
-    return !(32 * scatter >= squares) & std::isfinite(mean);
+  // Squares that overflow get a second chance too.
+  static bool Cancelled(double most, double mean, double scatter,
+                        double squares) {
+    return !(most * scatter >= squares) & std::isfinite(mean);
   }
 
   static HWY_NOINLINE void Recenter(const Tile& tile, const States& states,
-                                    const double* first_squares) {
+                                    double most, const double* first_squares) {
     const double* HWY_RESTRICT count = states.field<double>(kCount);
     const double* HWY_RESTRICT mean = states.field<double>(kMean);
     double* HWY_RESTRICT mean_low = states.field<double>(kMeanLow);
@@ -200,7 +302,7 @@ class FloatMomentKernel : public MomentKernel {
     double squares[kMaxOutputs];
     Fold(reducer, tile, {sums, squares});
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      const bool redo = Cancelled(mean[i], scatter[i], first_squares[i]);
+      const bool redo = Cancelled(most, mean[i], scatter[i], first_squares[i]);
       const double offset = sums[i] / count[i];
       const double centered = std::max(squares[i] - sums[i] * offset, 0.0);
       mean_low[i] = redo ? offset : 0;
@@ -219,6 +321,8 @@ class FloatMomentKernel : public MomentKernel {
       }
     }
   }
+
+  Slack slack_;
 };
 
 const Kernel* ChooseMomentKernel(const KernelRequest& request) {
@@ -228,12 +332,16 @@ const Kernel* ChooseMomentKernel(const KernelRequest& request) {
   if (dtype == DType::kUInt8) return &kInstance<ByteMomentKernel<uint8_t>>;
   if (dtype == DType::kBool) return &kInstance<ByteMomentKernel<bool>>;
   // A left-out element may have to hold a float64 mean.
-  if (!request.masked && (SizeOf(dtype) == 2 || dtype == DType::kFloat32)) {
-    return &kInstance<FloatMomentKernel<float>>;
+  if (!request.masked && IsFloat(dtype) && SizeOf(dtype) < 8) {
+    if (request.has_float64_result)
+      return &kInstance<FloatMomentKernel<float>, Slack::kNone>;
+    return &kInstance<FloatMomentKernel<float>, Slack::kNarrowResult>;
   }
+  if (!request.masked && SizeOf(dtype) == 2)
+    return &kInstance<FloatMomentKernel<float>, Slack::kExactSums>;
   if (!request.masked && dtype == DType::kInt32)
-    return &kInstance<FloatMomentKernel<int32_t>>;
-  return &kInstance<FloatMomentKernel<double>>;
+    return &kInstance<FloatMomentKernel<int32_t>, Slack::kNone>;
+  return &kInstance<FloatMomentKernel<double>, Slack::kNone>;
 }
 
 }  // namespace

@@ -51,10 +51,26 @@ void MoveLines(const Move& move, const std::byte* source, std::byte* target) {
   };
   Repeat(move.outer, source, target,
          [&](const std::byte* from, std::byte* to) HWY_ATTR {
-           copy(from, to);
-           for (int64_t i = kChunk; kChunk == 32 && i < last; i += kChunk)
+           if (last > 0) copy(from, to);
+           for (int64_t i = kChunk; kChunk == 32 && i < last; i += kChunk) {
              copy(from + i, to + i);
+           }
            copy(from + last, to + last);
+         });
+}
+
+// The same for lines that repeat one byte, as those of a broadcast mask do.
+template <typename Chunk>
+void FillShortLines(const Move& move, const std::byte* source,
+                    std::byte* target) {
+  const int64_t last = move.inner.extent - sizeof(Chunk);
+  Repeat(move.outer, source, target,
+         [&](const std::byte* from, std::byte* to) HWY_ATTR {
+           const auto chunk = static_cast<Chunk>(ReadElement<uint8_t>(from) *
+                                                 uint64_t{0x0101010101010101});
+           for (int64_t i = 0; i < last; i += sizeof(Chunk))
+             WriteElement(chunk, to + i);
+           WriteElement(chunk, to + last);
          });
 }
 
@@ -231,7 +247,12 @@ Mover ChooseForType(const Move& move) {
                                   MoveLines<8>, MoveLines<16>, MoveLines<32>};
     return kByChunk[std::min(63 - __builtin_clzll(inner.extent * kSize), 5)];
   }
-  if (inner.source_stride == 0) return GatherLines<T, 0>;
+  if (inner.source_stride == 0) {
+    if (kSize > 1 || inner.extent < 4 || inner.extent >= 64)
+      return GatherLines<T, 0>;
+    return inner.extent < 8 ? FillShortLines<uint32_t>
+                            : FillShortLines<uint64_t>;
+  }
   if (inner.source_stride == -kSize) return GatherLines<T, -1>;
   const Mover shuffle = ChooseShuffle<T>(move);
   return shuffle != nullptr ? shuffle : MoveElements<T>;

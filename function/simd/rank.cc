@@ -81,9 +81,15 @@ int64_t FindBetween(const Key* keys, int64_t count, Key least, Key most,
           << i;
     }
     if (count - start < kGroup) hits &= (uint64_t{1} << (count - start)) - 1;
-    for (; hits != 0; hits &= hits - 1) {
-      positions[found++] = start + __builtin_ctzll(hits);
-    }
+    // Four at a time, whatever is left, since the count is hard to predict.
+    uint16_t* next = positions + found;
+    found += __builtin_popcountll(hits);
+    do {
+      Unroll<4>([&](int) HWY_ATTR {
+        *next++ = start + __builtin_ctzll(hits | uint64_t{1} << 63);
+        hits &= hits - 1;
+      });
+    } while (hits != 0);
   }
   return found;
 }
@@ -119,53 +125,76 @@ void CountRanks(const Key* keys, int64_t count, Key* ranks) {
   }
 }
 
+template <typename Key>
+void LeaveOut(const uint8_t* HWY_RESTRICT keep, int64_t count,
+              Key* HWY_RESTRICT keys) {
+  for (int64_t i = 0; i < count; ++i) {
+    const Key key = keys[i];
+    keys[i] = keep[i] != 0 ? key : std::numeric_limits<Key>::min();
+  }
+}
+
 template <typename Key, bool kMasked>
-void InsertColumns(const Key* keys, const uint8_t* keep, int64_t length,
-                   int64_t outputs, int64_t k, Key* positions) {
+void InsertColumns(const Tile tile, int64_t first,
+                   const ColumnLists<Key> lists) {
   const Tag<Key> d;
-  const int64_t last = std::max<int64_t>(outputs - kLanes<Key>, 0);
-  for (int64_t start = 0; start < outputs; start += kLanes<Key>) {
-    const int64_t column = std::min(start, last);
-    Vector<Key> best[kMaxColumnRanks + 1];
-    Vector<Key> best_at[kMaxColumnRanks + 1];
-    for (int64_t i = 0; i < length; ++i) {
-      const auto key = hn::LoadU(d, keys + i * outputs + column);
-      auto at = hn::Set(d, static_cast<Key>(i));
+  for (int64_t column = 0; column < tile.outputs; column += kLanes<Key>) {
+    const auto in_tile = hn::FirstN(d, tile.outputs - column);
+    const auto place = [&](int64_t rank)
+                           HWY_ATTR { return rank * lists.pitch + column; };
+    const auto entry = [&](int64_t rank) HWY_ATTR {
+      return Pair<Vector<Key>>{hn::LoadU(d, lists.keys + place(rank)),
+                               hn::LoadU(d, lists.positions + place(rank))};
+    };
+    const auto set_entry = [&](int64_t rank, Pair<Vector<Key>> to) HWY_ATTR {
+      hn::StoreU(to.first, d, lists.keys + place(rank));
+      hn::StoreU(to.second, d, lists.positions + place(rank));
+    };
+    const auto choose = [](auto mask, Pair<Vector<Key>> yes,
+                           Pair<Vector<Key>> no) HWY_ATTR {
+      return Pair<Vector<Key>>{hn::IfThenElse(mask, yes.first, no.first),
+                               hn::IfThenElse(mask, yes.second, no.second)};
+    };
+    for (int64_t i = 0; i < tile.length; ++i) {
+      const int64_t at = i * tile.outputs + column;
+      Pair<Vector<Key>> fresh{LoadAs<Key>(d, tile.data + at * sizeof(Key)),
+                              hn::Set(d, static_cast<Key>(first + i))};
       if constexpr (kMasked) {
-        const auto flags = LoadAs<uint8_t>(
-            Tag<hwy::MakeUnsigned<Key>>(),
-            reinterpret_cast<const std::byte*>(keep + i * outputs + column));
-        at = hn::Or(
-            at, hn::VecFromMask(d, hn::Eq(hn::BitCast(d, flags), hn::Zero(d))));
+        const auto flags =
+            LoadAs<uint8_t>(Tag<hwy::MakeUnsigned<Key>>(),
+                            reinterpret_cast<const std::byte*>(tile.keep + at));
+        fresh.second = hn::Or(
+            fresh.second,
+            hn::VecFromMask(d, hn::Eq(hn::BitCast(d, flags), hn::Zero(d))));
       }
+      const auto passes = [&](Pair<Vector<Key>> above) HWY_ATTR {
+        const auto greater = hn::Gt(fresh.first, above.first);
+        return kMasked ? hn::Or(greater, hn::Lt(above.second, hn::Zero(d)))
+                       : greater;
+      };
+      int64_t rank = std::min(first + i, lists.k);
+      // Late in a column, few keys get in, and so the branch is predictable.
+      if (first + i > 2 * kLanes<Key> * lists.k &&
+          hn::AllFalse(d, hn::And(in_tile, passes(entry(rank - 1)))))
+        continue;
       // From the end of the list, each key that it exceeds moves down a place.
-      auto lower = key;
-      auto lower_at = at;
-      for (int64_t rank = std::min(i, k); rank > 0; --rank) {
-        const auto above = best[rank - 1];
-        const auto above_at = best_at[rank - 1];
-        auto passes = hn::Gt(key, above);
-        if constexpr (kMasked)
-          passes = hn::Or(passes, hn::Lt(above_at, hn::Zero(d)));
-        best[rank] = hn::IfThenElse(passes, above, lower);
-        best_at[rank] = hn::IfThenElse(passes, above_at, lower_at);
-        lower = hn::IfThenElse(passes, key, above);
-        lower_at = hn::IfThenElse(passes, at, above_at);
+      auto lower = fresh;
+      for (; rank > 0; --rank) {
+        const auto above = entry(rank - 1);
+        const auto moves = passes(above);
+        if (rank < lists.k) set_entry(rank, choose(moves, above, lower));
+        lower = choose(moves, fresh, above);
       }
-      best[0] = lower;
-      best_at[0] = lower_at;
-    }
-    for (int64_t rank = 0; rank < k; ++rank) {
-      hn::StoreU(best_at[rank], d, positions + rank * outputs + column);
+      set_entry(0, lower);
     }
   }
 }
 
 template <typename Key>
-void RankColumns(const Key* keys, const uint8_t* keep, int64_t length,
-                 int64_t outputs, int64_t k, Key* positions) {
-  (keep ? InsertColumns<Key, true>
-        : InsertColumns<Key, false>)(keys, keep, length, outputs, k, positions);
+void RankColumns(const Tile& keys, int64_t first,
+                 const ColumnLists<Key>& lists) {
+  keys.keep ? InsertColumns<Key, true>(keys, first, lists)
+            : InsertColumns<Key, false>(keys, first, lists);
 }
 
 // The k-th largest is the least key that fewer than k keys exceed.
@@ -223,8 +252,8 @@ Key LowerBound(const Key* keys, int64_t count, int64_t k) {
 
 template <typename Key>
 Ranking<Key> ChooseRanking(DType dtype) {
-  Ranking<Key> ranking{nullptr, FindBetween<Key>, CountRanks<Key>,
-                       RankColumns<Key>, LowerBound<Key>};
+  Ranking<Key> ranking{nullptr,       FindBetween<Key>, CountRanks<Key>,
+                       LeaveOut<Key>, RankColumns<Key>, LowerBound<Key>};
   VisitDType(dtype, [&](auto zero) {
     if constexpr ((sizeof(zero) == 8) == (sizeof(Key) == 8)) {
       ranking.make_keys = MakeKeys<decltype(zero), Key>;

@@ -15,8 +15,19 @@ inline constexpr int kMaxCountedRanks = 288;
 // The same holds for ranking columns, by insertion into a list of k.
 inline constexpr int kMaxColumnRanks = 64;
 
+// Each output's k largest keys in order, and where they are, as [k, pitch].
+// Left-out keys come last, at position -1.
+template <typename Key>
+struct ColumnLists {
+  Key* keys;
+  Key* positions;
+  int64_t k;
+  int64_t pitch;  // A multiple of kColumnListUnit.
+};
+inline constexpr int64_t kColumnListUnit = kMaxLanes / 4;
+
 // Key is int64_t for 8-byte elements, and int32_t for the others. Arrays of
-// keys and ranks have kMaxLanes spare elements at the end.
+// keys, ranks and positions have kMaxLanes spare elements at the end.
 template <typename Key>
 struct Ranking {
   // With `reversed`, the smallest element gets the largest key.
@@ -32,11 +43,13 @@ struct Ranking {
   // stable.
   void (*count_ranks)(const Key* keys, int64_t count, Key* ranks);
 
-  // For keys laid out as [length, outputs]: sets `positions`, [k, outputs], to
-  // where each output's k largest are, in order. `keep` may be null. Left-out
-  // keys must be the least possible, and come last, as position -1.
-  void (*rank_columns)(const Key* keys, const uint8_t* keep, int64_t length,
-                       int64_t outputs, int64_t k, Key* positions);
+  // Gives the least possible key to each element that is left out.
+  void (*leave_out)(const uint8_t* keep, int64_t count, Key* keys);
+
+  // Takes the keys of a packed column tile into its outputs' lists. The tile's
+  // first line has position `first`, and the lists have seen all before it.
+  void (*rank_columns)(const Tile& keys, int64_t first,
+                       const ColumnLists<Key>& lists);
 
   // A key that at least `k` keys reach, and usually not many more.
   Key (*lower_bound)(const Key* keys, int64_t count, int64_t k);

@@ -71,9 +71,15 @@ HWY_INLINE bool IsInRange(Real total, int64_t length) {
 
 template <Term kTerm, typename Real>
 HWY_INLINE bool AreInRange(const Real* totals, const Tile& tile) {
+  const auto trusts = [&](Real total) HWY_ATTR {
+    return IsInRange<kTerm>(total, tile.length);
+  };
+  // A vector load would wait for the narrower stores that came just before.
+  if (tile.outputs <= kLanes<Real>)
+    return std::all_of(totals, totals + tile.outputs, trusts);
   hwy::MakeSigned<Real> trusted = 0;
   for (int64_t i = 0; i < tile.outputs; ++i) {
-    trusted += IsInRange<kTerm>(totals[i], tile.length);
+    trusted += trusts(totals[i]);
   }
   return trusted == tile.outputs;
 }
@@ -230,26 +236,50 @@ class NormalizeKernel : public SumKernelOf<T, kTerm, false>::Type {
   void Map(const Tile& tile, const States& states,
            const ReduceDescriptor& descriptor,
            MapTarget target) const override {
-    T scales[MaxOutputsFor(8)];
+    // Where a norm is too extreme to have a reciprocal, the factor is instead
+    // minus a power of two that brings it into range.
+    T factors[MaxOutputsFor(8)];
     T divisors[MaxOutputsFor(8)];
     const auto total = Base::Values(states);
     // With an eps of 0, a zero vector still stays zero.
     const double least =
         std::max<double>(descriptor.eps, std::numeric_limits<T>::denorm_min());
+    const auto norm_of = [=](int64_t i) HWY_ATTR {
+      return std::max(kTerm == Term::kSquare ? std::sqrt(total(i)) : total(i),
+                      least);
+    };
+    Generate<T>(divisors, tile.outputs, norm_of);
+    hwy::MakeSigned<T> extremes = 0;
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      const double norm = std::max(
-          kTerm == Term::kSquare ? std::sqrt(total(i)) : total(i), least);
-      // A power of two brings a norm outside float32's range into it.
-      const double scale = sizeof(T) == 8    ? 1
-                           : norm > 0x1p100  ? 0x1p-64
-                           : norm < 0x1p-100 ? 0x1p64
-                                             : 1;
-      scales[i] = static_cast<T>(scale);
-      divisors[i] = static_cast<T>(norm * scale);
+      factors[i] = 1 / divisors[i];
+      extremes += IsExtreme(divisors[i]);
     }
-    MapElements(tile, scales, divisors, target,
-                [](auto x, auto scale, auto divisor)
-                    HWY_ATTR { return hn::Div(hn::Mul(x, scale), divisor); });
+    if (extremes == 0) {
+      return MapElements(tile, factors, divisors, target,
+                         [](auto x, auto reciprocal, auto divisor) HWY_ATTR {
+                           return Quotient(x, divisor, reciprocal);
+                         });
+    }
+    for (int64_t i = 0; i < tile.outputs; ++i) {
+      if (!IsExtreme(divisors[i])) continue;
+      const double scale = sizeof(T) == 8    ? 1
+                           : divisors[i] > 1 ? 0x1p-64
+                                             : 0x1p64;
+      factors[i] = static_cast<T>(-scale);
+      divisors[i] = static_cast<T>(norm_of(i) * scale);
+    }
+    MapElements(tile, factors, divisors, target,
+                [](auto x, auto factor, auto divisor) HWY_ATTR {
+                  return hn::IfThenElse(
+                      hn::Lt(factor, hn::Zero(Tag<T>())),
+                      hn::Div(hn::Mul(x, hn::Neg(factor)), divisor),
+                      Quotient(x, divisor, factor));
+                });
+  }
+
+ private:
+  static bool IsExtreme(T norm) {
+    return (norm > T{0x1p100F}) | (norm < T{0x1p-100F});
   }
 };
 

@@ -39,6 +39,9 @@ constexpr int64_t kLanes = hn::MaxLanes(Tag<Lane>());
   ((HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || \
    (HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128))
 
+// The same targets fuse MulAdd.
+#define AXISFOLD_NATIVE_FMA AXISFOLD_NATIVE_FLOAT16
+
 template <typename V>
 struct Pair {
   V first;
@@ -161,6 +164,18 @@ HWY_INLINE auto EitherIsNan(V a, V b) {
   }
 #else
   return hn::Or(hn::IsNaN(a), hn::IsNaN(b));
+#endif
+}
+
+// Correctly rounded, as Brisebarre, Muller and Raina showed, unless it is near
+// the ends of the range.
+template <typename V>
+HWY_INLINE V Quotient(V x, V divisor, [[maybe_unused]] V reciprocal) {
+#if AXISFOLD_NATIVE_FMA
+  const V estimate = hn::Mul(x, reciprocal);
+  return hn::NegMulAdd(hn::MulSub(estimate, divisor, x), reciprocal, estimate);
+#else
+  return hn::Div(x, divisor);
 #endif
 }
 
