@@ -154,6 +154,14 @@ bool Space::PiecesAreDenseInOutput() const {
   return true;
 }
 
+bool Space::PiecesAreEvenInMemory() const {
+  for (int i = 0; i < cut_; ++i) {
+    if (runs_[i + 1].stride.x != runs_[i].stride.x * runs_[i].extent)
+      return false;
+  }
+  return narrowed_ < 0;
+}
+
 __attribute__((flatten)) void Simplify(const ReduceDescriptor& descriptor,
                                        const Signature& signature,
                                        const TensorSpec& x,

@@ -75,6 +75,8 @@ class Space {
                        int first_run = 0) const;
   // Whether each piece's results are adjacent, and in order.
   bool PiecesAreDenseInOutput() const;
+  // Whether one stride leads through each piece's elements.
+  bool PiecesAreEvenInMemory() const;
 
   int64_t size() const { return size_; }
   int rank() const { return rank_; }

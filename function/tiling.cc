@@ -129,6 +129,12 @@ class Tiler {
     return next - first;
   }
 
+  // Planes that follow each other in memory are one.
+  void ListPlanes() {
+    if (!kept_.PiecesAreEvenInMemory())
+      program_.num_plane_offsets = ListOffsets(kept_, 1);
+  }
+
   // If the output's innermost axes lie beyond a long run of the kept space,
   // cuts blocks that reach along both, so that results are written by lines.
   bool TryCutForTransposing(int64_t limit, int64_t unit) {
@@ -184,13 +190,14 @@ class Tiler {
         record.extent <= 4 && next.stride.x == record.extent * size_;
     const bool transposed = size_ >= 4 && record.extent * size_ >= 16;
     if (record.extent > kernel_.max_record_length || maps_ || !IsLine(record) ||
-        next.extent < kernel_.lanes || !(interleaved || transposed)) {
+        next.extent < kernel_.lanes || !(interleaved || transposed) ||
+        (reduced_.rank() > 1 && PlainTilesAreUnder(kSmallTileBytes))) {
       return false;
     }
     program_.layout = Layout::kRecords;
     reduced_.CutInnermost(record.extent, 1);
     CutPlanes(MaxOutputs(), MaxOutputs());
-    program_.num_plane_offsets = ListOffsets(kept_, 1);
+    ListPlanes();
     return true;
   }
 
@@ -232,8 +239,9 @@ class Tiler {
   bool TryRowsAsColumns() {
     const Run& row = reduced_.run(0);
     const Run& next = kept_.run(0);
-    if (reduced_.rank() == 1 || maps_ || program_.op().has_index() ||
-        !IsLine(row) || row.extent * size_ > kMaxRowAsColumnsBytes ||
+    if (reduced_.rank() == 1 || bytes_ < kSmallTileBytes || maps_ ||
+        program_.op().has_index() || !IsLine(row) ||
+        row.extent * size_ > kMaxRowAsColumnsBytes ||
         reduced_.size() < std::max<int64_t>(2 * row.extent, 8) * row.extent ||
         (next.extent > 1 && next.stride.x != row.extent * size_) ||
         next.extent * row.extent < kernel_.lanes) {
@@ -249,7 +257,9 @@ class Tiler {
     const Run& line = kept_.run(0);
     if (!IsLine(line)) return false;
     const int64_t lines = LinesPerStrip();
-    const bool joins = !maps_ && lines == 1;
+    // Planes of just a few vectors are faster packed.
+    const bool joins = !maps_ && lines == 1 &&
+                       line.extent * reduced_.size() >= 4 * kernel_.lanes;
     if (line.extent * lines < kernel_.lanes ||
         (!joins && PlainTilesAreUnder(kMinDirectTileBytes))) {
       return false;
@@ -274,8 +284,12 @@ class Tiler {
     const int64_t outputs = std::max<int64_t>(
         std::min(MaxOutputs(), Shift(line_bytes, size_)) / columns, 1);
     if (may_join) {
+      const bool planes_within_lines =
+          kept_.rank() > 1 && Spacing(kept_.run(1)) < Spacing(reduced_.run(0));
       CutPlanes(outputs,
-                DirectTileBytes() / (reduced_.size() * columns * size_));
+                planes_within_lines
+                    ? outputs
+                    : DirectTileBytes() / (reduced_.size() * columns * size_));
     } else {
       CutLine(outputs);
     }
@@ -296,7 +310,7 @@ class Tiler {
       reduced_.CutInnermost(length * lines_per_strip,
                             lines_per_strip > 1 ? lines_per_strip : 8);
     }
-    program_.num_plane_offsets = ListOffsets(kept_, 1);
+    ListPlanes();
   }
 
   // Narrow lines that follow each other in memory are read several at a time,
@@ -309,7 +323,9 @@ class Tiler {
     int64_t lines = 1;
     while (lines * width * size_ < kMinStripBytes &&
            StatesFor(width, 2 * lines) * state_bytes <= kTileBytes &&
-           down.extent >= lines * (lines * width < kernel_.lanes ? 16 : 64)) {
+           down.extent >=
+               lines *
+                   (lines * width < kernel_.lanes ? 16 : 32 * kernel_.fields)) {
       lines *= 2;
     }
     return lines;
@@ -320,7 +336,12 @@ class Tiler {
     const auto choose = [](bool rows) {
       return rows ? Layout::kRows : Layout::kColumns;
     };
-    const bool long_rows = reduced_.run(0).extent >= kernel_.min_row_length;
+    const Run& row = reduced_.run(0);
+    // Lines of a few bytes still copy faster than they transpose.
+    const bool long_rows = row.extent >= kernel_.min_row_length ||
+                           (row.stride.x == SizeOf(program_.x->dtype) &&
+                            row.extent * row.stride.x >= 8 &&
+                            reduced_.size() >= 8 * kernel_.min_row_length);
     const bool wide_columns = kept_.run(0).extent >= kernel_.lanes;
     const bool enough_for_rows = reduced_.size() >= kernel_.min_row_length;
     const bool enough_for_columns = kept_.size() >= kernel_.lanes;

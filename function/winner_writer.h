@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 
 #include "axisfold/cast.h"
@@ -52,25 +53,33 @@ class WinnerWriter {
 
   // For the winners' indices as [k, pitch].
   template <typename Index>
-  void WriteColumns(const Piece& block, const Index* indices,
-                    int64_t pitch) const {
+  __attribute__((flatten)) void WriteColumns(const Piece& block,
+                                             const Index* indices,
+                                             int64_t pitch) const {
     const Spaces& spaces = program_.spaces;
     const Offsets next = spaces.kept.run(0).stride;
     const int64_t width = spaces.kept.extent(block, 0);
+    const int64_t k = program_.descriptor->k;
+    const int64_t step = spaces.reduced.run(0).stride.out;
     WithWriter([&](const auto& write) {
-      for (int64_t rank = 0; rank < program_.descriptor->k; ++rank) {
-        const int64_t shift = rank * spaces.reduced.run(0).stride.out;
-        const Index* line = indices + rank * pitch;
-        spaces.kept.ForEachPosition(
-            block,
-            [&](const Offsets start) {
-              for (int64_t i = 0; i < width; ++i) {
-                write(start.x + i * next.x, start.out + shift + i * next.out,
-                      *line++);
-              }
-            },
-            /*first_run=*/1);
-      }
+      const auto write_line = [&](const Offsets start) {
+        const auto write_one = [=](int64_t i, int64_t rank) {
+          write(start.x + i * next.x, start.out + i * next.out + rank * step,
+                indices[rank * pitch + i]);
+        };
+        // In the output's order.
+        if (std::abs(step) < std::abs(next.out) && k > 1) {
+          for (int64_t i = 0; i < width; ++i) {
+            for (int64_t rank = 0; rank < k; ++rank) write_one(i, rank);
+          }
+        } else {
+          for (int64_t rank = 0; rank < k; ++rank) {
+            for (int64_t i = 0; i < width; ++i) write_one(i, rank);
+          }
+        }
+        indices += width;
+      };
+      spaces.kept.ForEachPosition(block, write_line, /*first_run=*/1);
     });
   }
 

@@ -66,8 +66,8 @@ class ArgKernel : public Kernel {
   void Finish(const States& states, const Finishing& finishing) const override {
     if (with_value_)
       DecodeKeys(order_, states.field<Key>(0), input, finishing, 0);
-    std::memcpy(finishing.results[with_value_ ? 1 : 0],
-                states.field<int64_t>(1), finishing.outputs * sizeof(int64_t));
+    CopyBytes(states.field<int64_t>(1), finishing.results[with_value_ ? 1 : 0],
+              finishing.outputs * sizeof(int64_t));
   }
 
   // The positions go straight to their place, if that is aligned.

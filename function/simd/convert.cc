@@ -1,7 +1,5 @@
 #include "function/simd/convert.h"
 
-#include <cstring>
-
 #include "axisfold/cast.h"
 #include "function/simd/target.h"
 
@@ -89,7 +87,7 @@ void Convert(const void* from, void* to, int64_t count) {
   const auto* source = static_cast<const std::byte*>(from);
   auto* target = static_cast<std::byte*>(to);
   if constexpr (std::is_same_v<From, To> && !std::is_same_v<To, bool>) {
-    std::memcpy(to, from, count * sizeof(To));
+    CopyBytes(from, to, count * sizeof(To));
   } else if constexpr (std::is_same_v<From, double> && kIsHalf<To>) {
     constexpr int64_t kBatch = 256;
     for (int64_t start = 0; start < count; start += kBatch) {

@@ -179,8 +179,9 @@ class TruthKernel : public ExtremeKernel<Order> {
       do {
         const int64_t left = tile.length - done;
         const int64_t step = std::max(8 * done, kFirstStep);
-        const Tile part{tile.line(row) + done * sizeof(Key), 0, 1,
-                        left < 2 * step ? left : step, Layout::kRows};
+        Tile part{tile.line(row) + done * sizeof(Key), 0, 1,
+                  left < 2 * step ? left : step, Layout::kRows};
+        part.has_few_rows = true;
         FoldRows(Extreme<Order>(this->order_), part, {keys});
         done += part.length;
       } while (done < tile.length && !Decides(keys[0]));

@@ -66,20 +66,24 @@ int64_t FindBetween(const Key* keys, int64_t count, Key least, Key most,
   const auto floor = hn::Set(d, least);
   int64_t found = 0;
   for (int64_t start = 0; start < count && found <= enough; start += kGroup) {
-    // Most groups hold nothing, which their maximum shows.
-    auto peak = hn::LoadU(d, keys + start);
+    const auto load = [&](int64_t i)
+                          HWY_ATTR { return hn::LoadU(d, keys + start + i); };
+    // Most groups hold nothing. Few CPUs have a 64-bit Max to show it with.
+    auto peak = load(0);
+    auto below = hn::Lt(peak, floor);
     for (int64_t i = kLanes<Key>; i < kGroup; i += kLanes<Key>) {
-      peak = hn::Max(peak, hn::LoadU(d, keys + start + i));
+      peak = hn::Max(peak, load(i));
+      below = hn::And(below, hn::Lt(load(i), floor));
     }
-    if (hn::AllTrue(d, hn::Lt(peak, floor))) continue;
-    uint64_t hits = 0;
+    if (hn::AllTrue(d, sizeof(Key) == 8 ? below : hn::Lt(peak, floor)))
+      continue;
+    uint64_t misses = 0;
     for (int64_t i = 0; i < kGroup; i += kLanes<Key>) {
-      const auto v = hn::LoadU(d, keys + start + i);
-      hits |=
-          MaskBits(
-              d, hn::Not(hn::Or(hn::Lt(v, floor), hn::Gt(v, hn::Set(d, most)))))
-          << i;
+      misses |= MaskBits(d, hn::Or(hn::Lt(load(i), floor),
+                                   hn::Gt(load(i), hn::Set(d, most))))
+                << i;
     }
+    uint64_t hits = ~misses & ~uint64_t{0} >> (64 - kGroup);
     if (count - start < kGroup) hits &= (uint64_t{1} << (count - start)) - 1;
     // Four at a time, whatever is left, since the count is hard to predict.
     uint16_t* next = positions + found;
@@ -135,21 +139,21 @@ void LeaveOut(const uint8_t* HWY_RESTRICT keep, int64_t count,
 }
 
 template <typename Key, bool kMasked>
-void InsertColumns(const Tile tile, int64_t first,
-                   const ColumnLists<Key> lists) {
+AXISFOLD_LOOP void InsertColumns(const Tile tile, int64_t first,
+                                 const ColumnLists<Key> lists) {
   const Tag<Key> d;
   for (int64_t column = 0; column < tile.outputs; column += kLanes<Key>) {
     const auto in_tile = hn::FirstN(d, tile.outputs - column);
-    const auto place = [&](int64_t rank)
-                           HWY_ATTR { return rank * lists.pitch + column; };
-    const auto entry = [&](int64_t rank) HWY_ATTR {
-      return Pair<Vector<Key>>{hn::LoadU(d, lists.keys + place(rank)),
-                               hn::LoadU(d, lists.positions + place(rank))};
+    Pair<Vector<Key>> list[kMaxColumnRanks + 1];
+    const auto for_each_rank = [&](int64_t seen, const auto& body) HWY_ATTR {
+      for (int64_t rank = 0; rank < std::min(seen, lists.k); ++rank) {
+        body(list[rank], rank * lists.pitch + column);
+      }
     };
-    const auto set_entry = [&](int64_t rank, Pair<Vector<Key>> to) HWY_ATTR {
-      hn::StoreU(to.first, d, lists.keys + place(rank));
-      hn::StoreU(to.second, d, lists.positions + place(rank));
-    };
+    for_each_rank(first, [&](auto& entry, int64_t at) HWY_ATTR {
+      entry = {hn::LoadU(d, lists.keys + at),
+               hn::LoadU(d, lists.positions + at)};
+    });
     const auto choose = [](auto mask, Pair<Vector<Key>> yes,
                            Pair<Vector<Key>> no) HWY_ATTR {
       return Pair<Vector<Key>>{hn::IfThenElse(mask, yes.first, no.first),
@@ -175,18 +179,23 @@ void InsertColumns(const Tile tile, int64_t first,
       int64_t rank = std::min(first + i, lists.k);
       // Late in a column, few keys get in, and so the branch is predictable.
       if (first + i > 2 * kLanes<Key> * lists.k &&
-          hn::AllFalse(d, hn::And(in_tile, passes(entry(rank - 1)))))
+          hn::AllFalse(d, hn::And(in_tile, passes(list[rank - 1]))))
         continue;
       // From the end of the list, each key that it exceeds moves down a place.
       auto lower = fresh;
       for (; rank > 0; --rank) {
-        const auto above = entry(rank - 1);
+        const auto above = list[rank - 1];
         const auto moves = passes(above);
-        if (rank < lists.k) set_entry(rank, choose(moves, above, lower));
+        list[rank] = choose(moves, above, lower);
         lower = choose(moves, fresh, above);
       }
-      set_entry(0, lower);
+      list[0] = lower;
     }
+    for_each_rank(first + tile.length,
+                  [&](const auto& entry, int64_t at) HWY_ATTR {
+                    hn::StoreU(entry.first, d, lists.keys + at);
+                    hn::StoreU(entry.second, d, lists.positions + at);
+                  });
   }
 }
 

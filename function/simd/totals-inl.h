@@ -146,8 +146,8 @@ class IntegerResult : public PlainTotal<uint64_t, Combine> {
   }
 
   void Finish(const States& states, const Finishing& finishing) const override {
-    std::memcpy(finishing.results[0], states.field<uint64_t>(0),
-                finishing.outputs * sizeof(uint64_t));
+    CopyBytes(states.field<uint64_t>(0), finishing.results[0],
+              finishing.outputs * sizeof(uint64_t));
   }
 
  protected:

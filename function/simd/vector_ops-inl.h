@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include "axisfold/cast.h"
@@ -268,6 +269,23 @@ HWY_INLINE uint64_t MaskBits(D d, hn::Mask<D> mask) {
   uint8_t bytes[8] = {};
   hn::StoreMaskBits(d, mask, bytes);
   return ReadElement<Bits>(bytes);
+}
+
+// glibc's memcpy uses `rep movsb` for a few KB, which on some AMD cores is four
+// times slower unless both sides are aligned alike.
+HWY_INLINE void CopyBytes(const void* source, void* target, int64_t count) {
+  const Tag<uint8_t> d;
+  const auto* from = static_cast<const std::byte*>(source);
+  auto* to = static_cast<std::byte*>(target);
+  if (kLanes<uint8_t> == 1 || count < 1024) {
+    std::memcpy(to, from, count);
+    return;
+  }
+  const int64_t last = count - kLanes<uint8_t>;
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < last; i += kLanes<uint8_t>)
+    StoreAt(LoadAs<uint8_t>(d, from + i), d, to + i);
+  StoreAt(LoadAs<uint8_t>(d, from + last), d, to + last);
 }
 
 // A plain loop, in the form that compilers vectorise: `value` must capture by
