@@ -156,7 +156,7 @@ Status Accumulator::Update(const TensorView& batch, const TensorView* where,
   // Everything that can fail comes before the first change.
   internal::WorkspaceLoan loan(nullptr);
   Workspace& workspace = loan.get();
-  if (executor != nullptr) {
+  if (executor != nullptr || program.blocks_in_turn > 1) {
     AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(WorkspaceBytes(program)));
   }
   const bool is_first = !state.started();

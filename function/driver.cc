@@ -43,9 +43,21 @@ class Worker {
     }
   }
 
-  void ReduceSplit(const Piece& block, int64_t split, const States& total) {
+  // One split of blocks `begin` to `end`, which take turns.
+  template <typename StatesOf>
+  void ReduceSplitInTurns(int64_t begin, int64_t end, int64_t split,
+                          const StatesOf& total_of) {
     const Share parts = PartsOf(split);
-    ReduceParts(block, parts.begin, parts.end, total);
+    for (int64_t part = parts.begin; part < parts.end; ++part) {
+      for (int64_t i = begin; i < end; ++i) {
+        const Piece block = program_.spaces.kept.piece(i);
+        if (part == parts.begin) {
+          ReducePart(block, part, total_of(i));
+        } else {
+          AddPart(block, part, total_of(i));
+        }
+      }
+    }
   }
 
   void MapSplit(const Piece& block, int64_t split, const States& total) {
@@ -60,6 +72,11 @@ class Worker {
 
   Share PartsOf(int64_t split) const {
     return {program_.spaces.reduced.num_pieces(), program_.splits, split};
+  }
+
+  void ReduceSplit(const Piece& block, int64_t split, const States& total) {
+    const Share parts = PartsOf(split);
+    ReduceParts(block, parts.begin, parts.end, total);
   }
 
   // The same merges, in the same order, as when threads take the splits.
@@ -79,12 +96,18 @@ class Worker {
   void ReduceParts(const Piece& block, int64_t begin, int64_t end,
                    const States& total) {
     ReducePart(block, begin, total);
-    const States next = StatesIn(scratch_.staging.data());
-    for (int64_t i = begin + 1;
-         i < end && !kernel_.IsSettled(total, block.size); ++i) {
-      ReducePart(block, i, next);
-      MergeStates(program_, total, next, block.size);
+    for (int64_t i = begin + 1; i < end; ++i) {
+      if (!AddPart(block, i, total)) return;
     }
+  }
+
+  // Returns false if the states were settled already.
+  bool AddPart(const Piece& block, int64_t index, const States& total) {
+    if (kernel_.IsSettled(total, block.size)) return false;
+    const States next = StatesIn(scratch_.staging.data());
+    ReducePart(block, index, next);
+    MergeStates(program_, total, next, block.size);
+    return true;
   }
 
   void MapParts(const Piece& block, int64_t begin, int64_t end,
@@ -130,7 +153,7 @@ __attribute__((noinline)) void WriteBlock(const BlockSink& sink,
   sink.Write(block, states, &scratch);
 }
 
-// Few outputs: the threads take splits, and their states meet in the workspace.
+// Few outputs: tasks take splits, and their states meet in the workspace.
 Status RunSplits(const Program& program, const Addresses& addresses,
                  const BlockSink& sink, const RunContext& context) {
   WorkspaceLoan loan(context.workspace);
@@ -143,19 +166,26 @@ Status RunSplits(const Program& program, const Addresses& addresses,
         workspace.data() + (split * blocks + block) * program.state_bytes,
         program.state_pitch};
   };
+  const int64_t groups = CeilDiv(blocks, program.blocks_in_turn);
   // Neighbouring tasks should be neighbours in memory.
   const auto for_each_split = [&](const auto& body) {
-    context.executor->ParallelFor(
-        blocks * program.splits, Task::Of([&](int64_t task) {
-          Worker worker(program, addresses);
-          program.layout == Layout::kRows
-              ? body(worker, task / program.splits, task % program.splits)
-              : body(worker, task % blocks, task / blocks);
-        }));
+    const auto run = [&](int64_t task) {
+      Worker worker(program, addresses);
+      program.layout == Layout::kRows
+          ? body(worker, task / program.splits, task % program.splits)
+          : body(worker, task % groups, task / groups);
+    };
+    const int64_t tasks = groups * program.splits;
+    if (context.executor != nullptr)
+      return context.executor->ParallelFor(tasks, Task::Of(run));
+    for (int64_t task = 0; task < tasks; ++task) Task::Of(run)(task);
   };
 
-  for_each_split([&](Worker& worker, int64_t block, int64_t split) {
-    worker.ReduceSplit(kept.piece(block), split, states_of(block, split));
+  for_each_split([&](Worker& worker, int64_t group, int64_t split) {
+    const Share share(blocks, groups, group);
+    worker.ReduceSplitInTurns(
+        share.begin, share.end, split,
+        [&](int64_t block) { return states_of(block, split); });
   });
   for (int64_t block = 0; block < blocks; ++block) {
     const int64_t outputs = kept.piece(block).size;
@@ -196,7 +226,7 @@ void MergeStates(const Program& program, const States& into, const States& from,
 }
 
 int64_t KernelWorkspaceBytes(const Program& program) {
-  if (program.splits == 1) return 0;
+  if (program.splits == 1 && program.blocks_in_turn == 1) return 0;
   return program.spaces.kept.num_pieces() * program.splits *
          program.state_bytes;
 }
@@ -204,6 +234,8 @@ int64_t KernelWorkspaceBytes(const Program& program) {
 Status RunKernel(const Program& program, const Addresses& addresses,
                  const BlockSink& sink, const RunContext& context) {
   const int64_t blocks = program.spaces.kept.num_pieces();
+  if (program.blocks_in_turn > 1)
+    return RunSplits(program, addresses, sink, context);
   if (!IsWorthSharing(program, context.executor, blocks * program.splits)) {
     RunBlocks(program, addresses, 0, blocks, sink);
     return {};

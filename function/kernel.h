@@ -24,6 +24,14 @@ enum class Layout : uint8_t {
   kRecords,  // Short rows in the caller's memory, at least `lanes` of them.
 };
 
+// These change the order of operations, so all tiles of a reduction share them.
+struct TileHints {
+  // No tile has four rows, which could be read side by side.
+  bool has_few_rows = false;
+  // Column tiles have long lines, near each other, that are likely in cache.
+  bool streams_from_cache = false;
+};
+
 // `length` elements for each of `outputs` results; neither is zero.
 //
 // A tile in the caller's memory has any alignment, and lines of at least
@@ -54,8 +62,7 @@ struct Tile {
   // element: zero where the element was replaced by Kernel::neutral.
   const uint8_t* keep = nullptr;
 
-  // No tile of this reduction has four rows, which could be read side by side.
-  bool has_few_rows = false;
+  TileHints hints = {};
 
   // The rest lets a reduction's tile in the caller's memory span more axes.
   // If set, this replaces `stride`, in rows or columns.
@@ -105,9 +112,9 @@ class Kernel {
  public:
   // Sets the states to the reduction of `tile`. For an op with an index, field
   // 1 is an int64 position along the tile, or -1. An output's bits may depend
-  // on its own elements, the layout, the length and the shape and strides of
-  // the whole input, and on nothing else. With `keep` and `uses_counts`, the
-  // field after the last holds each output's int64 count.
+  // on its own elements, the layout, the length, the hints and the caller's
+  // strides, and on nothing else. With `keep` and `uses_counts`, the field
+  // after the last holds each output's int64 count.
   virtual void Reduce(const Tile& tile, const States& states) const = 0;
 
   // Takes `from` into `into`. They do not overlap.

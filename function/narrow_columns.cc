@@ -22,8 +22,10 @@ void ReduceInStrips(const Program& program, const Tile& tile,
   const Kernel& kernel = *program.kernel;
   const bool has_index = program.op().has_index();
   const int64_t lines = program.lines_per_strip;
-  const Tile strips{tile.data, tile.stride * lines, tile.outputs * lines,
-                    tile.length / lines, Layout::kColumns};
+  const Tile strips{
+      tile.data,           tile.stride * lines, tile.outputs * lines,
+      tile.length / lines, Layout::kColumns,    nullptr,
+      tile.hints};
   kernel.Reduce(strips, states);
   for (int64_t line = 0; has_index && line < lines; ++line) {
     Reindex(states.From(line * tile.outputs), tile.outputs, line, lines);

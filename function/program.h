@@ -19,6 +19,7 @@ namespace axisfold::internal {
 inline constexpr int64_t kMaxMaskedElements = 4096;
 
 inline constexpr int64_t kMaxOffsets = 512;
+inline constexpr int64_t kMaxBlocksInTurn = 8;
 
 struct Program {
   Program() {}  // Not defaulted, so that `Program{}` does not clear the arrays.
@@ -61,6 +62,7 @@ struct Program {
 
   Layout layout = Layout::kRows;
   bool packed = false;
+  TileHints hints;
   // Each tile gives final results, with nothing to merge.
   bool tiles_span_extent = false;
   bool is_one_tile = false;  // And there is only one.
@@ -75,6 +77,10 @@ struct Program {
   // Runs of reduced pieces that are reduced apart, and then merged in order.
   // It depends on the shape alone, so that threads change no bit.
   int64_t splits = 1;
+  // So many neighbouring blocks take turns, a tile each, which needs their
+  // states in the workspace. Prefetchers run on past the end of a tile's lines,
+  // and this uses what they fetch before it is evicted.
+  int64_t blocks_in_turn = 1;
   int64_t state_pitch = 0;
   int64_t state_bytes = 0;       // Of one block: one piece of the kept space.
   int64_t cost = 0;              // In bytes read from cache.

@@ -29,7 +29,7 @@ Tile TileReader::Pack(const Piece& block, const Piece& part) {
   std::byte* values = scratch_.values.data();
   Tile tile{values, LineWidth(program_, block, part) * SizeOf(dtype),
             block.size, part.size, program_.layout};
-  tile.has_few_rows = HasFewRows();
+  tile.hints = program_.hints;
   if (!program_.masked) {
     PackValues(block, part);
     return tile;

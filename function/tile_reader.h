@@ -46,7 +46,7 @@ class TileReader {
     Tile tile{addresses_.x + spaces.origin.x + block.offset.x + part.offset.x,
               across.run(0).stride.x, block.size * program_.columns_per_output,
               part.size, program_.layout};
-    tile.has_few_rows = HasFewRows();
+    tile.hints = program_.hints;
     if (program_.num_line_offsets > 0) tile.line_offsets = program_.offsets;
     if (program_.num_plane_offsets > 0) {
       tile.plane_offsets = program_.offsets + program_.num_line_offsets;
@@ -57,7 +57,6 @@ class TileReader {
   }
 
  private:
-  bool HasFewRows() const { return program_.spaces.kept.max_piece_size() < 4; }
   Tile Pack(const Piece& block, const Piece& part);
   // Returns where the values are. Masking copies them anyway, so for a masked
   // tile that may be the input itself.

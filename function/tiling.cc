@@ -30,6 +30,8 @@ constexpr int64_t kMinStripBytes = 384;
 // Enough lines that merging a column tile's states costs little beside it.
 constexpr int64_t kDirectLines = 128;
 constexpr int64_t kPackedLines = 16;
+// From here on, an input is expected to come from DRAM.
+constexpr int64_t kUncachedBytes = 16 << 20;
 // Tasks to aim for, by splitting the reduced space if outputs are few.
 constexpr int64_t kWantedTasks = 64;
 
@@ -67,6 +69,7 @@ class Tiler {
         !(TryRowsAsColumns() || TryRecords() || TryRows() || TryColumns())) {
       PlanPacked();
     }
+    program_.hints.has_few_rows = kept_.max_piece_size() < 4;
     program_.finishes_in_place &= kept_.PiecesAreDenseInOutput() || maps_;
     SizeStates(StatesFor(kept_.max_piece_size() * program_.columns_per_output,
                          program_.lines_per_strip),
@@ -296,12 +299,20 @@ class Tiler {
 
     const int64_t strip_bytes =
         kept_.max_piece_size() * columns * lines_per_strip * size_;
+    program_.hints.streams_from_cache =
+        bytes_ < kUncachedBytes && strip_bytes >= kMinStripBytes / 2 &&
+        std::abs(reduced_.run(0).stride.x) < kLineBytes;
     const int64_t least = maps_ && down <= kernel_.max_column_length ? down
                           : kernel_.rereads ? kDirectLines / 4
                                             : kDirectLines;
-    const int64_t length =
-        std::min(std::max(DirectTileBytes() / strip_bytes, least),
-                 kernel_.max_column_length);
+    int64_t length = std::min(std::max(DirectTileBytes() / strip_bytes, least),
+                              kernel_.max_column_length);
+    if (may_join && bytes_ >= kUncachedBytes && kept_.cut() == 0 &&
+        kept_.run(0).extent > outputs && kept_.num_pieces() < kWantedTasks &&
+        down >= kDirectLines) {
+      program_.blocks_in_turn = kMaxBlocksInTurn;
+      length = kDirectLines / 2;
+    }
     if (may_join && reduced_.rank() > 1 &&
         2 * down <= std::min(length, kMaxOffsets / 2)) {
       reduced_.Cut(std::min(length, kMaxOffsets / 2));
@@ -462,7 +473,9 @@ bool TryChunks(Program* program) {
 
   program->chunk_length = length;
   program->chunk_kernel = kernel;
-  program->cost = Elements(program->spaces) * (SizeOf(program->x->dtype) + 1);
+  // Each winner costs about as much as reading 2 KB.
+  program->cost = Elements(program->spaces) * SizeOf(program->x->dtype) +
+                  program->num_results * 2048;
   Spaces& spaces = program->spaces;
   spaces.reduced.CutInnermost(length * kMaxRankingElements, length);
   spaces.kept.CutInnermost(spaces.reduced.num_pieces() > 1

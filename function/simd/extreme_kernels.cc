@@ -181,7 +181,7 @@ class TruthKernel : public ExtremeKernel<Order> {
         const int64_t step = std::max(8 * done, kFirstStep);
         Tile part{tile.line(row) + done * sizeof(Key), 0, 1,
                   left < 2 * step ? left : step, Layout::kRows};
-        part.has_few_rows = true;
+        part.hints.has_few_rows = true;
         FoldRows(Extreme<Order>(this->order_), part, {keys});
         done += part.length;
       } while (done < tile.length && !Decides(keys[0]));

@@ -31,9 +31,9 @@ HWY_INLINE void FoldColumns(const R& reducer, const Tile& tile,
 // How many sweeps a reducer's own lanes can take if its partials are wider:
 // 14 additions deep for floats, and 128 bytes in 16 bits.
 template <typename R>
-constexpr int64_t kNarrowSweeps = !R::kRounds            ? 16
-                                  : kLinesAtOnce<R> == 4 ? 13
-                                                         : 11;
+HWY_INLINE int64_t NarrowSweeps(const Tile& tile) {
+  return !R::kRounds ? 16 : SweepShift<R>(tile) == 2 ? 13 : 11;
+}
 
 // Whether FoldShallow can take `tile`.
 template <typename R>
@@ -41,7 +41,7 @@ HWY_INLINE bool IsShallow(const Tile& tile) {
   if (tile.layout == Layout::kRows) {
     return tile.length <= kShortRowVectors * R::kStep;
   }
-  return !kWidens<R> || NumSweeps<R>(tile) <= kNarrowSweeps<R>;
+  return !kWidens<R> || NumSweeps<R>(tile) <= NarrowSweeps<R>(tile);
 }
 
 // Whether FoldShallow needs no padding after the results.
@@ -92,9 +92,9 @@ HWY_NOINLINE void FoldAndWiden(const R& reducer, const Tile& tile,
     return widen(true);
   }
   const int64_t sweeps = NumSweeps<R>(tile);
-  for (int64_t i = 0; i < sweeps; i += kNarrowSweeps<R>) {
-    FoldSweeps(reducer, tile, i, std::min(i + kNarrowSweeps<R>, sweeps),
-               narrow);
+  const int64_t at_once = NarrowSweeps<R>(tile);
+  for (int64_t i = 0; i < sweeps; i += at_once) {
+    FoldSweeps(reducer, tile, i, std::min(i + at_once, sweeps), narrow);
     widen(i == 0);
   }
 }

@@ -15,12 +15,19 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Lines that a sweep merges in registers. Caches serve four best, but a partial
-// that is wider than its elements takes more to repay its load and store.
-template <typename R>
-constexpr int64_t kLinesAtOnce = sizeof(AccOf<R>) == R::kStep* R::kSize ? 4 : 8;
 // Lines this far apart are streams of their own. No packed tile has two.
 constexpr int64_t kDistantBytes = kTileBytes;
+
+// A sweep merges 4 or 8 lines in registers; this is the logarithm. Caches serve
+// four best and DRAM eight. It also takes eight to repay loading and storing a
+// partial that is wider than its elements, or merging one of 64-bit integers.
+template <typename R>
+HWY_INLINE int SweepShift(const Tile& tile) {
+  using Lane = typename R::Lane;
+  constexpr bool kLight = sizeof(AccOf<R>) == R::kStep * R::kSize &&
+                          (kIsFloat<Lane> || sizeof(Lane) < 8);
+  return kLight && tile.hints.streams_from_cache ? 2 : 3;
+}
 
 // Reduces the kCount vectors `load(first)`, `load(first + 1)` and so on, whose
 // positions count from `position`. If the reducer rounds, that is a tree.
@@ -47,7 +54,7 @@ HWY_INLINE AccOf<R> FoldVectors(const R& reducer, const Load& load,
 
 template <typename R>
 HWY_INLINE int64_t NumSweeps(const Tile& tile) {
-  return (tile.length + kLinesAtOnce<R> - 1) / kLinesAtOnce<R>;
+  return ((tile.length - 1) >> SweepShift<R>(tile)) + 1;
 }
 
 // Goes across kLines lines of a plane, `apart` lines from each other, into a
@@ -89,29 +96,31 @@ AXISFOLD_LOOP void FoldSweeps(R reducer, const Tile& given, int64_t begin,
                               int64_t end,
                               Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
-  constexpr int64_t kLines = kLinesAtOnce<R>;
+  const int shift = SweepShift<R>(tile);
+  const int64_t full = tile.length >> shift;
   // Unless positions matter, a sweep takes narrow lines from distant parts of
   // the tile, which makes several long streams of them.
   const bool spreads =
       !R::kTracksPosition && std::abs(tile.stride) < kDistantBytes;
-  const int64_t full = tile.length / kLines;
-  const int64_t rest = end > full ? tile.length % kLines : 0;
   const int64_t width = tile.plane_outputs();
   for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
     const std::byte* plane = tile.plane(p);
-    for (int64_t i = begin; i < std::min(end, full); ++i) {
-      Sweep<kLines>(reducer, tile, plane, first, spreads ? i : i * kLines,
-                    spreads ? full : 1, i == begin, partials);
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t count =
+          i < full ? 1 << shift : tile.length - (full << shift);
+      const bool spread = spreads && i < full;
+      const auto sweep = [&](auto lines, int64_t done) HWY_ATTR {
+        Sweep<lines()>(reducer, tile, plane, first,
+                       spread ? i : (i << shift) + done, spread ? full : 1,
+                       i == begin && done == 0, partials);
+      };
+      if (count == 8) sweep(std::integral_constant<int, 8>(), 0);
+      if ((count & 4) != 0) sweep(std::integral_constant<int, 4>(), 0);
+      if ((count & 3) == 0) continue;
+      if ((count & 3) == 3) sweep(std::integral_constant<int, 3>(), count & 4);
+      if ((count & 3) == 2) sweep(std::integral_constant<int, 2>(), count & 4);
+      if ((count & 3) == 1) sweep(std::integral_constant<int, 1>(), count & 4);
     }
-    const auto sweep_rest = [&](auto count, int64_t done) HWY_ATTR {
-      Sweep<count()>(reducer, tile, plane, first, full * kLines + done, 1,
-                     begin == full && done == 0, partials);
-    };
-    if (kLines > 4 && rest >= 4)
-      sweep_rest(std::integral_constant<int, 4>(), 0);
-    if (rest % 4 == 3) sweep_rest(std::integral_constant<int, 3>(), rest - 3);
-    if (rest % 4 == 2) sweep_rest(std::integral_constant<int, 2>(), rest - 2);
-    if (rest % 4 == 1) sweep_rest(std::integral_constant<int, 1>(), rest - 1);
     if (const int64_t over = width % R::kStep; over > 0 && width > R::kStep) {
       StoreAcc(LoadAcc<AccOf<R>>(partials, first + width - over), partials,
                first + width - R::kStep);

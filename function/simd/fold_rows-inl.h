@@ -200,7 +200,7 @@ HWY_NOINLINE void FoldLongRows(const R reducer, const Tile& tile,
                                Partials<typename R::Partial> partials) {
   RowTotal<R> totals[kAbreast];
   const bool in_quarters =
-      tile.has_few_rows || tile.length * R::kSize >= kMinQuarteredBytes;
+      tile.hints.has_few_rows || tile.length * R::kSize >= kMinQuarteredBytes;
   const int64_t apart = in_quarters ? 0 : tile.outputs / kAbreast;
   for (int64_t row = 0; row < apart; ++row) {
     FoldStreams<kAbreast>(reducer, tile, {row, 0, tile.length, apart}, totals);

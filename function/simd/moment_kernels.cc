@@ -197,7 +197,7 @@ class FloatMomentKernel : public MomentKernel {
     lanes = min_row_length = kLanes<double>;
     max_record_length = MaxRecordLength<PowerSums<T, double>>();
     max_row_length = kSpanVectors * 32 * kLanes<double>;
-    max_column_length = 32 * kLinesAtOnce<PowerSums<T, double>>;
+    max_column_length = 32 * 8;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {

@@ -118,7 +118,7 @@ class FoldKernel : public Result {
     } else if constexpr (sizeof(T) == 8 && kIsFloat<Partial>) {
       // Up to 80 roundings for a tile, of the 128 that the bound allows.
       this->max_row_length = 56 * kSpanVectors * R::kStep;
-      this->max_column_length = 72 * kLinesAtOnce<R>;
+      this->max_column_length = 72 * 4;
     }
   }
 
