@@ -19,7 +19,7 @@ class InPlaceView : public MutableTensorView {
     data_ = data;
     spec_.dtype = dtype;
     spec_.shape.clear();
- spec_.byte_strides.clear();
+    spec_.byte_strides.clear();
   }
 
   void AddAxis(int64_t extent, int64_t byte_stride) {

@@ -5,6 +5,7 @@ target_sources(axisfold PRIVATE
   simd/arg_kernels.cc
   simd/exp_kernels.cc
   simd/moment_kernels.cc
+  simd/product_kernels.cc
   simd/move.cc
   simd/convert.cc
   simd/families.cc
@@ -26,7 +27,10 @@ target_sources(axisfold PRIVATE
   select_above.cc
   space.cc
   tile_reader.cc
-  tiling.cc
+  tiling/direct_tiles.cc
+  tiling/packed_tiles.cc
+  tiling/ranking_tiles.cc
+  tiling/tiling.cc
   top_k.cc)
 target_include_directories(axisfold PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -8,7 +8,7 @@
 #include "function/driver.h"
 #include "function/pending_output.h"
 #include "function/result_writer.h"
-#include "function/tiling.h"
+#include "function/tiling/tiling.h"
 #include "function/workspace_loan.h"
 #include "sdk/error.h"
 

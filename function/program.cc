@@ -4,7 +4,7 @@
 #include "function/driver.h"
 #include "function/result_writer.h"
 #include "function/select_above.h"
-#include "function/tiling.h"
+#include "function/tiling/tiling.h"
 #include "function/top_k.h"
 #include "sdk/error.h"
 

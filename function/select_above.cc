@@ -10,7 +10,7 @@
 #include "function/simd/convert.h"
 #include "function/simd/rank.h"
 #include "function/tile_reader.h"
-#include "function/tiling.h"
+#include "function/tiling/tiling.h"
 
 namespace axisfold::internal {
 namespace {

@@ -9,7 +9,7 @@
 #include <limits>
 
 #include "function/simd/rank.h"
-#include "function/tiling.h"
+#include "function/tiling/tiling.h"
 
 namespace axisfold::internal {
 

@@ -38,7 +38,9 @@ axisfold_add_test(function_test
   function/validation_test.cc)
 target_compile_definitions(function_test PRIVATE
   AXISFOLD_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-axisfold_add_test(reference_test function/reference_test.cc)
+axisfold_add_test(reference_test
+  function/reference_test.cc
+  function/tilings_test.cc)
 axisfold_add_test(allocation_test function/allocation_test.cc)
 axisfold_add_test(functors_test function/functors_test.cc)
 target_link_libraries(functors_test PRIVATE Eigen3::Eigen)

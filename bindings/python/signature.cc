@@ -58,7 +58,8 @@ void ReadAxes(PyObject* value, Arguments& arguments) {
   if (value == Py_None) {
     new (axes) Axes;
   } else if (IsSequence(value)) {
-    const nb::object tuple = PyTuple_Check(value) ? nb::borrow(value) : Own(PySequence_Tuple(value));
+    const nb::object tuple =
+        PyTuple_Check(value) ? nb::borrow(value) : Own(PySequence_Tuple(value));
     Dims list;
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(tuple.ptr()); ++i) {
       list.push_back(ReadInt<int64_t>(PyTuple_GET_ITEM(tuple.ptr(), i)));

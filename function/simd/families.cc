@@ -4,7 +4,7 @@ namespace axisfold::internal {
 
 const Kernel* FindSimdKernel(const KernelRequest& request) {
   for (const auto find : {FindSumKernel, FindExtremeKernel, FindArgKernel,
-                          FindMomentKernel, FindExpKernel}) {
+                          FindMomentKernel, FindExpKernel, FindProductKernel}) {
     if (const Kernel* kernel = find(request)) return kernel;
   }
   return nullptr;

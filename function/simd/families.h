@@ -9,6 +9,7 @@
 namespace axisfold::internal {
 
 const Kernel* FindSumKernel(const KernelRequest& request);
+const Kernel* FindProductKernel(const KernelRequest& request);
 const Kernel* FindExtremeKernel(const KernelRequest& request);
 const Kernel* FindArgKernel(const KernelRequest& request);
 const Kernel* FindMomentKernel(const KernelRequest& request);

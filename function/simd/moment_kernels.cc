@@ -1,7 +1,6 @@
 // var, std and mean_std. A tile gives the sums of its elements and of their
 // squares, in one pass. Where those would cancel, a second pass over the tile,
-// now in cache, measures from the first one's mean. Tiles then merge by the
-// pairwise update of Chan, Golub and LeVeque.
+// now in cache, measures from the first one's mean.
 
 #include "function/simd/families.h"
 #include "function/simd/target.h"
@@ -10,139 +9,12 @@
 #define HWY_TARGET_INCLUDE "function/simd/moment_kernels.cc"
 #include <hwy/foreach_target.h>
 
+#include "function/simd/moments-inl.h"
 #include "function/simd/power_sums-inl.h"
-#include "function/simd/totals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
-
-// Two float64 fields each for the mean and for the sum of squared deviations:
-// a mean far from zero needs more than 53 bits for its differences to be right.
-enum Field { kCount, kMean, kMeanLow, kScatter, kScatterLow, kNumFields };
-constexpr int64_t kMaxOutputs = MaxOutputsFor(kNumFields * 8);
-
-// n times the sum of squared deviations.
-HWY_INLINE double Spread(double n, double sum, double squares) {
-  return n * squares - sum * sum;
-}
-
-class MomentKernel : public Kernel {
- public:
-  constexpr MomentKernel() {
-    results[0] = results[1] = DType::kFloat64;
-    finishes_float32 = true;
-    fields = kNumFields;
-    cost = 2;
-  }
-
-  void Merge(const States& into, const States& from,
-             int64_t outputs) const override {
-    MergeFields(into.field<double>(kCount), into.field<double>(kMean),
-                into.field<double>(kMeanLow), into.field<double>(kScatter),
-                into.field<double>(kScatterLow), from, outputs);
-  }
-
-  void Finish(const States& states, const Finishing& finishing) const override {
-    finishing.as_float32 ? FinishAs<float>(states, finishing)
-                         : FinishAs<double>(states, finishing);
-  }
-
- protected:
-  // Writes results straight from a whole tile's sums, where nothing cancels.
-  template <typename Sum>
-  static void FinishSums(const Sum* sums, const Sum* squares,
-                         const Finishing& finishing) {
-    finishing.as_float32 ? FinishSumsAs<float>(sums, squares, finishing)
-                         : FinishSumsAs<double>(sums, squares, finishing);
-  }
-
-  // Sets the counts, and clears the low parts.
-  static void Start(const Tile& tile, const States& states) {
-    auto* counts = states.field<double>(kCount);
-    if (tile.keep) {
-      std::copy_n(states.field<int64_t>(kNumFields), tile.outputs, counts);
-    } else {
-      std::fill_n(counts, tile.outputs, static_cast<double>(tile.length));
-    }
-    std::fill_n(states.field<double>(kMeanLow), tile.outputs, 0.0);
-    std::fill_n(states.field<double>(kScatterLow), tile.outputs, 0.0);
-  }
-
- private:
-  static void MergeFields(double* HWY_RESTRICT count, double* HWY_RESTRICT mean,
-                          double* HWY_RESTRICT mean_low,
-                          double* HWY_RESTRICT scatter,
-                          double* HWY_RESTRICT scatter_low, const States from,
-                          int64_t outputs) {
-    for (int64_t i = 0; i < outputs; ++i) {
-      const auto other = [&](Field field)
-                             HWY_ATTR { return from.field<double>(field)[i]; };
-      const double total = count[i] + other(kCount);
-      const double weight = other(kCount) / std::max(total, 1.0);
-      const double delta =
-          (other(kMean) - mean[i]) + (other(kMeanLow) - mean_low[i]);
-      const double between = delta * (count[i] * weight) * delta;
-      scatter_low[i] += other(kScatterLow) +
-                        AddWithError(scatter[i], other(kScatter) + between);
-
-      // Stepping from the heavier side keeps the step, and its error, small.
-      const bool from_other = weight > 0.5;
-      const double step = delta * (from_other ? -count[i] / total : weight);
-      double high = from_other ? other(kMean) : mean[i];
-      const double low = (from_other ? other(kMeanLow) : mean_low[i]) +
-                         AddWithError(high, step);
-      const bool finite = std::isfinite(delta);
-      mean[i] = finite ? high : mean[i] + other(kMean);
-      mean_low[i] = finite ? low : 0;
-      count[i] = total;
-    }
-  }
-
-  template <typename Out, typename Mean, typename Variance>
-  static HWY_INLINE void WriteResults(const Finishing& finishing, Mean mean,
-                                      Variance variance) {
-    const ReduceOp op = finishing.descriptor->op;
-    const auto write = [&](int index, auto value) HWY_ATTR {
-      Generate<Out>(finishing.results[index], finishing.outputs, value);
-    };
-    if (op == ReduceOp::kVar) return write(0, variance);
-    write(op == ReduceOp::kMeanStd ? 1 : 0,
-          [=](int64_t i) HWY_ATTR { return std::sqrt(variance(i)); });
-    if (op == ReduceOp::kMeanStd) write(0, mean);
-  }
-
-  template <typename Out>
-  static void FinishAs(const States states, const Finishing& finishing) {
-    const auto at = [=](Field field, int64_t i)
-                        HWY_ATTR { return states.field<double>(field)[i]; };
-    const auto unless_empty = [=](int64_t i, double result) HWY_ATTR {
-      return at(kCount, i) > 0 ? result
-                               : std::numeric_limits<double>::quiet_NaN();
-    };
-    WriteResults<Out>(
-        finishing,
-        [=](int64_t i) HWY_ATTR {
-          return unless_empty(i, at(kMean, i) + at(kMeanLow, i));
-        },
-        [=, ddof = finishing.descriptor->ddof](int64_t i) HWY_ATTR {
-          return unless_empty(i,
-                              Corrected(at(kScatter, i), at(kScatterLow, i)) /
-                                  std::max(at(kCount, i) - ddof, 0.0));
-        });
-  }
-
-  template <typename Out, typename Sum>
-  static void FinishSumsAs(const Sum* sums, const Sum* squares,
-                           const Finishing& finishing) {
-    const auto n = static_cast<double>(finishing.common_count);
-    const double divisor = n * std::max(n - finishing.descriptor->ddof, 0.0);
-    WriteResults<Out>(
-        finishing, [=](int64_t i) HWY_ATTR { return sums[i] / n; },
-        [=](int64_t i)
-            HWY_ATTR { return Spread(n, sums[i], squares[i]) / divisor; });
-  }
-};
 
 // Both sums are exact, and so is their combination: nothing cancels.
 template <typename T>
@@ -197,7 +69,7 @@ class FloatMomentKernel : public MomentKernel {
     lanes = min_row_length = kLanes<double>;
     max_record_length = MaxRecordLength<PowerSums<T, double>>();
     max_row_length = kSpanVectors * 32 * kLanes<double>;
-    max_column_length = 32 * 8;
+    max_column_length = 32 * 8;  // Sweeps of eight lines.
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
@@ -246,13 +118,13 @@ class FloatMomentKernel : public MomentKernel {
     finishing.results[1] = careful[1];
     SetStates(tile, sums, squares, states);
     Finish(states, finishing);
-    for (int64_t i = 0; i < tile.outputs; ++i) {
-      for (int r = 0;
-           cancelled(i) && r < InfoOf(finishing.descriptor->op).num_results();
-           ++r) {
-        finishing.as_float32
-            ? WriteElement(ReadElement<float>(careful[r], i), results[r], i)
-            : WriteElement(careful[r][i], results[r], i);
+    const int size = finishing.as_float32 ? sizeof(float) : sizeof(double);
+    for (int r = 0; r < InfoOf(finishing.descriptor->op).num_results(); ++r) {
+      for (int64_t i = 0; i < tile.outputs; ++i) {
+        if (!cancelled(i)) continue;
+        std::memcpy(static_cast<std::byte*>(results[r]) + i * size,
+                    static_cast<std::byte*>(finishing.results[r]) + i * size,
+                    size);
       }
     }
   }
@@ -331,17 +203,17 @@ const Kernel* ChooseMomentKernel(const KernelRequest& request) {
   if (dtype == DType::kInt8) return &kInstance<ByteMomentKernel<int8_t>>;
   if (dtype == DType::kUInt8) return &kInstance<ByteMomentKernel<uint8_t>>;
   if (dtype == DType::kBool) return &kInstance<ByteMomentKernel<bool>>;
+  using Floats = FloatMomentKernel<float>;
   // A left-out element may have to hold a float64 mean.
-  if (!request.masked && IsFloat(dtype) && SizeOf(dtype) < 8) {
-    if (request.has_float64_result)
-      return &kInstance<FloatMomentKernel<float>, Slack::kNone>;
-    return &kInstance<FloatMomentKernel<float>, Slack::kNarrowResult>;
+  if (request.masked || SizeOf(dtype) == 8 || dtype == DType::kUInt32) {
+    return &kInstance<FloatMomentKernel<double>, Slack::kNone>;
   }
-  if (!request.masked && SizeOf(dtype) == 2)
-    return &kInstance<FloatMomentKernel<float>, Slack::kExactSums>;
-  if (!request.masked && dtype == DType::kInt32)
+  if (dtype == DType::kInt32) {
     return &kInstance<FloatMomentKernel<int32_t>, Slack::kNone>;
-  return &kInstance<FloatMomentKernel<double>, Slack::kNone>;
+  }
+  if (!IsFloat(dtype)) return &kInstance<Floats, Slack::kExactSums>;
+  return request.has_float64_result ? &kInstance<Floats, Slack::kNone>
+                                    : &kInstance<Floats, Slack::kNarrowResult>;
 }
 
 }  // namespace

@@ -35,6 +35,9 @@ INSTANTIATE_FOR_OPS(Arithmetic, !op.has_index() && !op.has(kNeedsElement));
 class Reduction : public Reference {};
 INSTANTIATE_FOR_OPS(Reduction, op.form == OpForm::kReduce);
 
+class Search : public Reference {};
+INSTANTIATE_FOR_OPS(Search, op.has_index());
+
 TEST_P(Reference, RandomCases) {
   Backwards backwards;
   for (const DType dtype : Types()) {
@@ -52,7 +55,7 @@ TEST_P(Reference, NeedleAtEveryPosition) {
     const Reals needles = IsFloat(dtype)
                               ? Reals{kNaN, kInf, -kInf, 0, 3}
                               : Reals{Highest(dtype), Lowest(dtype), 0};
-    for (const int length : {2, 3, 4, 7, 21, 33, 70}) {
+    for (const int length : {1, 2, 3, 4, 7, 13, 21, 33, 70}) {
       std::vector<Reals> rows;
       for (const Real needle : needles) {
         for (int i = 0; i < length; ++i) {
@@ -66,13 +69,31 @@ TEST_P(Reference, NeedleAtEveryPosition) {
   }
 }
 
+// Long rows are searched by groups of vectors, of which the last overlaps.
+TEST_P(Search, NeedleAnywhereInALongRow) {
+  for (const DType dtype :
+       {DType::kUInt8, DType::kBFloat16, DType::kFloat32, DType::kInt64}) {
+    for (const int length : {255, 256, 333, 1300}) {
+      std::vector<Reals> rows;
+      for (int i = 0; i < length; i += length < 1000 ? 3 : 31) {
+        Reals& row = rows.emplace_back(length, 2);
+        row[i] = rows.size() % 2 == 0 ? 1 : 3;
+        if (rows.size() % 7 == 0)
+          row[i] = IsFloat(dtype) ? kNaN : Highest(dtype);
+        if (rows.size() % 3 == 0) row.back() = row[i];
+      }
+      ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(length), dtype, rows));
+    }
+  }
+}
+
 // A kernel that redoes a whole vector with care, because one lane needs it,
 // changes the bits of the others.
 TEST_P(Reference, EqualRowsIgnoreTheirNeighbours) {
   Random random(1);
   for (const DType dtype :
        {DType::kBFloat16, DType::kFloat32, DType::kFloat64}) {
-    for (const int length : {3, 13, 50, 333}) {
+    for (const int length : {2, 3, 13, 50, 333, 900}) {
       Reals probe(length);
       for (Real& value : probe) value = 1 + random.Signed() / 3;
       std::vector<Reals> rows(41, probe);
@@ -92,7 +113,7 @@ TEST_P(Arithmetic, ErrorsDoNotGrowWithLength) {
   Random random(2);
   for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
     const Real half_ulp = dtype == DType::kFloat32 ? 0x1p-24 : 0x1p-53;
-    for (const int length : {19, 100, 1000, 40'000}) {
+    for (const int length : {15, 19, 52, 88, 100, 400, 1000, 40'000}) {
       std::vector<Reals> rows = {Reals(length, 0.1), Reals(length, half_ulp),
                                  Reals(length, std::sqrt(half_ulp)),
                                  Reals(length, std::log(half_ulp)),

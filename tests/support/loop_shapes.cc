@@ -30,6 +30,7 @@ constexpr LoopShape kLoopShapes[] = {
     {"7 columns", 14, 7},
     {"wide columns", 131, 131},
     {"padded columns", 37, 37, 3},
+    {"planes", 134, 67},
     {"stepped backwards", 3, 1, 0, -2},
     {"nested rows", 3, 1, 0, 1, true},
 };

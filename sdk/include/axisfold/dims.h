@@ -30,12 +30,14 @@ class Dims {
 
   // Most lists are far shorter than their room, and only the values are copied.
   Dims(const Dims& other) { *this = other; }
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): harmless.
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp):
+  // harmless.
   Dims& operator=(const Dims& other) {
     size_ = other.size_;
     overflowed_ = other.overflowed_;
     // A fixed bound keeps this from becoming a call to memmove.
-    for (int i = 0; i < kMaxRank && i < size_; ++i) values_[i] = other.values_[i];
+    for (int i = 0; i < kMaxRank && i < size_; ++i)
+      values_[i] = other.values_[i];
     return *this;
   }
 

@@ -2,8 +2,8 @@
 // or packed, and how large. Only speed is at stake here, within the limits that
 // the kernel and the scratch memory set.
 
-#ifndef AXISFOLD_FUNCTION_TILING_H_
-#define AXISFOLD_FUNCTION_TILING_H_
+#ifndef AXISFOLD_FUNCTION_TILING_TILING_H_
+#define AXISFOLD_FUNCTION_TILING_TILING_H_
 
 #include "function/program.h"
 
@@ -20,4 +20,4 @@ void SizeStates(int64_t outputs, Program* program);
 
 }  // namespace axisfold::internal
 
-#endif  // AXISFOLD_FUNCTION_TILING_H_
+#endif  // AXISFOLD_FUNCTION_TILING_TILING_H_
