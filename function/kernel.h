@@ -129,8 +129,9 @@ class Kernel {
   // For reductions.
   virtual void Finish(const States&, const Finishing&) const {}
   // The same for a tile that spans the reduced extent; the states are scratch.
-  virtual void ReduceAndFinish(const Tile& tile, const States& states,
-                               const Finishing& finishing) const {
+  __attribute__((noinline)) virtual void ReduceAndFinish(
+      const Tile& tile, const States& states,
+      const Finishing& finishing) const {
     Reduce(tile, states);
     Finish(states, finishing);
   }

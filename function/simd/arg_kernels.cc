@@ -92,7 +92,8 @@ class ArgKernel : public Kernel {
       std::min<int64_t>(8, (kLongestShortRow + 1) / kLanes<Key>);
   static constexpr int64_t kGroup = kGroupVectors * kLanes<Key>;
 
-  void Search(const Tile& tile, Key* keys, int64_t* positions) const {
+  AXISFOLD_LOOP void Search(const Tile& tile, Key* keys,
+                            int64_t* positions) const {
     if (tile.layout != Layout::kRows) {
       SearchColumns(tile, keys, positions);
     } else if (tile.length <= kLongestShortRow) {
@@ -109,7 +110,7 @@ class ArgKernel : public Kernel {
                                   int64_t* positions) const {
     Bits narrow[MaxOutputsFor(16)];
     const Partials<Key> partials{keys, reinterpret_cast<Key*>(narrow)};
-    if (tile.layout == Layout::kRecords) {
+    if (kFoldsRecords && tile.layout == Layout::kRecords) {
       FoldRecords(FirstExtreme<Order, /*kFewPositions=*/true>(order_), tile,
                   partials);
     } else {
@@ -120,7 +121,7 @@ class ArgKernel : public Kernel {
     std::copy_n(narrow, tile.outputs, positions);
   }
 
-  static void FindFirstNans(const Tile tile, Bits* firsts) {
+  static HWY_NOINLINE void FindFirstNans(const Tile tile, Bits* firsts) {
     const int64_t width = tile.plane_outputs();
     for (int64_t p = 0; p * width < tile.outputs; ++p) {
       const std::byte* plane = tile.plane(p);
@@ -158,8 +159,8 @@ class ArgKernel : public Kernel {
     const Span<Extreme<Order>> best_span(tile.length);
     const Span<FirstMatch<Order>> match_span(tile.length);
     Key numbers[MaxOutputsFor(16)];
-    if (Batch<Key>::Suits(tile)) {
-      Batch<Key> batch(tile);
+    if (Batch<Extreme<Order>>::Suits(tile)) {
+      Batch<Extreme<Order>> batch(tile);
       do {
         batch.Store(batch.Fold(best, best_span, tile), {keys});
         batch.Store(batch.Fold(match, match_span, tile), {numbers});
@@ -238,8 +239,8 @@ class ArgKernel : public Kernel {
 
   // A left-out element was given the bottom key. If that won, every kept
   // element has it too, and the first of them is the answer.
-  void PassOverLeftOut(const Tile tile, const Key* keys,
-                       int64_t* HWY_RESTRICT positions) const {
+  HWY_NOINLINE void PassOverLeftOut(const Tile tile, const Key* keys,
+                                    int64_t* HWY_RESTRICT positions) const {
     const Key bottom = order_.bottom();
     if (std::find(keys, keys + tile.outputs, bottom) == keys + tile.outputs)
       return;

@@ -253,7 +253,7 @@ class ExpKernel : public Kernel {
       // It is certain, unless it is not finite.
       return MapElements<T>(
           tile, peaks, peaks, target,
-          [certain = T(splits_sum_ ? 0 : 1)](auto x, auto, auto) HWY_ATTR {
+          [certain = splits_sum_ ? T{0} : T{1}](auto x, auto, auto) HWY_ATTR {
             return hn::Add(hn::Sub(x, x), hn::Set(Tag<T>(), certain));
           });
     }

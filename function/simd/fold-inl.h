@@ -32,7 +32,9 @@ HWY_INLINE void FoldColumns(const R& reducer, const Tile& tile,
 // 14 additions deep for floats, and 128 bytes in 16 bits.
 template <typename R>
 HWY_INLINE int64_t NarrowSweeps(const Tile& tile) {
-  return !R::kRounds ? 16 : SweepShift<R>(tile) == 2 ? 13 : 11;
+  if (!R::kRounds) return 16;
+  if (kIsCompact<R>) return 6;  // Its last lines come one by one.
+  return SweepShift<R>(tile) == 2 ? 13 : 11;
 }
 
 // Whether FoldShallow can take `tile`.

@@ -26,7 +26,7 @@ HWY_INLINE int SweepShift(const Tile& tile) {
   using Lane = typename R::Lane;
   constexpr bool kLight = sizeof(AccOf<R>) == R::kStep * R::kSize &&
                           (kIsFloat<Lane> || sizeof(Lane) < 8);
-  return kLight && tile.hints.streams_from_cache ? 2 : 3;
+  return kLight && !kIsCompact<R> && tile.hints.streams_from_cache ? 2 : 3;
 }
 
 // Reduces the kCount vectors `load(first)`, `load(first + 1)` and so on, whose
@@ -57,20 +57,17 @@ HWY_INLINE int64_t NumSweeps(const Tile& tile) {
   return ((tile.length - 1) >> SweepShift<R>(tile)) + 1;
 }
 
-// Goes across kLines lines of a plane, `apart` lines from each other, into a
-// strip of partials that stays in cache. Walking down a narrow strip instead
-// would starve the prefetchers. The last vector ends where the line does, but
-// has a whole slot of its own in the strip.
+// Goes across kLines lines of a plane, into a strip of partials that stays in
+// cache. Walking down a narrow strip instead would starve the prefetchers. The
+// last vector ends where the line does, but has a whole slot of its own.
 template <int kLines, typename R>
-HWY_INLINE void Sweep(R& reducer, const Tile& tile, const std::byte* plane,
-                      int64_t first_output, int64_t line, int64_t apart,
-                      bool fresh, Partials<typename R::Lane> partials) {
-  const int64_t width = tile.plane_outputs();
+HWY_INLINE void Sweep(R& reducer, const std::byte* plane,
+                      const int64_t* offsets, int64_t line,
+                      int64_t first_output, int64_t width, bool fresh,
+                      Partials<typename R::Lane> partials) {
   const int64_t last = std::max<int64_t>(width - R::kStep, 0);
   const std::byte* lines[kLines];
-  Unroll<kLines>([&](int i) HWY_ATTR {
-    lines[i] = plane + tile.line_offset(line + i * apart);
-  });
+  Unroll<kLines>([&](int i) HWY_ATTR { lines[i] = plane + offsets[i]; });
   // Whole vectors, and then once more for a last one that overlaps.
   for (int64_t column = 0, slot = first_output;;) {
     do {
@@ -90,6 +87,21 @@ HWY_INLINE void Sweep(R& reducer, const Tile& tile, const std::byte* plane,
   }
 }
 
+// The offsets of `count` lines, from `first` on and `apart` from each other.
+HWY_INLINE void ListLines(const Tile& tile, int64_t first, int64_t apart,
+                          int64_t count, int64_t (&offsets)[8]) {
+  if (tile.line_offsets == nullptr) {
+    // Unsigned, since those past `count` lie anywhere.
+    const uint64_t step = apart * tile.stride;
+    Unroll<8>([&](int i)
+                  HWY_ATTR { offsets[i] = first * tile.stride + i * step; });
+    return;
+  }
+#pragma GCC unroll 1
+  for (int64_t i = 0; i < count; ++i)
+    offsets[i] = tile.line_offsets[first + i * apart];
+}
+
 // Folds sweeps `begin` to `end`. The lines left over count as the last one.
 template <typename R>
 AXISFOLD_LOOP void FoldSweeps(R reducer, const Tile& given, int64_t begin,
@@ -103,23 +115,31 @@ AXISFOLD_LOOP void FoldSweeps(R reducer, const Tile& given, int64_t begin,
   const bool spreads =
       !R::kTracksPosition && std::abs(tile.stride) < kDistantBytes;
   const int64_t width = tile.plane_outputs();
+  int64_t offsets[8];
   for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
     const std::byte* plane = tile.plane(p);
     for (int64_t i = begin; i < end; ++i) {
       const int64_t count =
           i < full ? 1 << shift : tile.length - (full << shift);
       const bool spread = spreads && i < full;
+      const int64_t line = spread ? i : i << shift;
+      if (p == 0 || end - begin > 1)
+        ListLines(tile, line, spread ? full : 1, count, offsets);
       const auto sweep = [&](auto lines, int64_t done) HWY_ATTR {
-        Sweep<lines()>(reducer, tile, plane, first,
-                       spread ? i : (i << shift) + done, spread ? full : 1,
-                       i == begin && done == 0, partials);
+        Sweep<lines()>(reducer, plane, offsets + done, line + done, first,
+                       width, i == begin && done == 0, partials);
       };
-      if (count == 8) sweep(std::integral_constant<int, 8>(), 0);
-      if ((count & 4) != 0) sweep(std::integral_constant<int, 4>(), 0);
-      if ((count & 3) == 0) continue;
-      if ((count & 3) == 3) sweep(std::integral_constant<int, 3>(), count & 4);
-      if ((count & 3) == 2) sweep(std::integral_constant<int, 2>(), count & 4);
-      if ((count & 3) == 1) sweep(std::integral_constant<int, 1>(), count & 4);
+      if (count == 8) {
+        sweep(std::integral_constant<int, 8>(), 0);
+      } else if constexpr (kIsCompact<R>) {
+        for (int64_t done = 0; done < count; ++done)
+          sweep(std::integral_constant<int, 1>(), done);
+      } else {
+        if (count >= 4) sweep(std::integral_constant<int, 4>(), 0);
+        if (count % 4 == 3) sweep(std::integral_constant<int, 3>(), count - 3);
+        if (count % 4 == 2) sweep(std::integral_constant<int, 2>(), count - 2);
+        if (count % 4 == 1) sweep(std::integral_constant<int, 1>(), count - 1);
+      }
     }
     if (const int64_t over = width % R::kStep; over > 0 && width > R::kStep) {
       StoreAcc(LoadAcc<AccOf<R>>(partials, first + width - over), partials,

@@ -65,7 +65,7 @@ HWY_INLINE bool AreInRange(const Real* totals, const Tile& tile) {
 template <typename T, Term kTerm>
 HWY_NOINLINE void RedoOutOfRange(const Tile& tile, double* totals) {
   double careful[MaxOutputsFor(8)];
-  Fold(Sum<T, kTerm, double>(), tile, {careful});
+  Fold(Rare<Sum<T, kTerm, double>>(), tile, {careful});
   for (int64_t i = 0; i < tile.outputs; ++i) {
     totals[i] =
         IsInRange<kTerm>(totals[i], tile.length) ? totals[i] : careful[i];

@@ -17,8 +17,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Elsewhere, Highway's interleaved loads are scalar and need aligned elements.
-constexpr bool kFoldsRecords = HWY_TARGET < HWY_EMU128;
+// Elsewhere, records are packed into columns.
+constexpr bool kFoldsRecords = !kIsRareTarget;
 
 // For Kernel::max_record_length. From two vectors on, rows are usually faster
 // as rows, and a sum of 24 elements is as deep as it may get.

@@ -24,7 +24,7 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // most 14 additions deep, lanes included: within float32's 16 roundings.
 constexpr int64_t kShortRowVectors = 4 * kRunVectors + 2;
 constexpr int64_t kSpanVectors = 8 * kRunVectors;
-constexpr int64_t kMinQuarteredBytes = 40 << 10;
+constexpr int64_t kMinPartedBytes = 40 << 10;
 
 // Folds short row `row`, into every lane.
 template <typename R>
@@ -39,19 +39,26 @@ HWY_INLINE AccOf<R> FoldOneRow(R reducer, const Span<R>& span, const Tile& tile,
 
 // Short rows are folded in batches, one row to each lane. A batch takes the
 // next few rows from each of several streams, which may overlap.
-template <typename Lane>
+template <typename Like>
 class Batch {
  public:
+  using Lane = typename Like::Lane;
+
   // Fewer rows than this are faster one by one.
   static bool Suits(const Tile& tile) {
-    return kLanes<Lane> > 1 &&
-           tile.outputs >= std::max<int64_t>(kLanes<Lane> / 2, 2);
+    return kLanes<Lane> > 1 && tile.outputs >= std::max<int64_t>(2 * kEach, 2);
   }
 
   explicit Batch(const Tile& tile)
-      : apart_(CeilDiv(tile.outputs, kStreams)), last_(tile.outputs - kEach) {}
+      : rows_(RoundUp(CeilDiv(tile.outputs, kStreams), kEach)) {
+    Unroll<kStreams>([&](int stream) HWY_ATTR {
+      starts_[stream] = std::min(stream * rows_, tile.outputs - rows_);
+      bases_[stream] =
+          tile.data + (tile.line_offsets ? 0 : starts_[stream] * tile.stride);
+    });
+  }
 
-  HWY_INLINE bool Advance() { return (done_ += kEach) < apart_; }
+  HWY_INLINE bool Advance() { return (done_ += kEach) < rows_; }
 
   template <typename R>
   HWY_INLINE AccOf<R> Fold(const R& reducer, const Span<R>& span,
@@ -63,7 +70,10 @@ class Batch {
       const auto reducers =
           CopiesOf<kStreams>(reducer, [&](R& copy, int stream) HWY_ATTR {
             copy.StartRow(first(stream) + i, 0);
-            lines[stream] = tile.line(first(stream) + i);
+            lines[stream] =
+                bases_[stream] + (tile.line_offsets
+                                      ? tile.line_offsets[first(stream) + i]
+                                      : (done_ + i) * tile.stride);
           });
       span.template Fold<kStreams>(reducers.data(), lines, 0, accs + i, kEach);
     }
@@ -88,15 +98,15 @@ class Batch {
   }
 
  private:
-  static constexpr int kStreams = std::min<int64_t>(kAbreast, kLanes<Lane>);
+  static constexpr int kStreams =
+      std::min<int64_t>(kAbreast<Like>, kLanes<Lane>);
   static constexpr int64_t kEach = kLanes<Lane> / kStreams;
 
-  HWY_INLINE int64_t first(int stream) const {
-    return std::min(stream * apart_ + done_, last_);
-  }
+  HWY_INLINE int64_t first(int stream) const { return starts_[stream] + done_; }
 
-  int64_t apart_;
-  int64_t last_;
+  int64_t rows_;  // In each stream.
+  int64_t starts_[kStreams];
+  const std::byte* bases_[kStreams];
   int64_t done_ = 0;
 };
 
@@ -105,8 +115,8 @@ AXISFOLD_LOOP void FoldShortRows(const R reducer, const Tile& given,
                                  Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
   const Span<R> span(tile.length);
-  if (Batch<typename R::Lane>::Suits(tile)) {
-    Batch<typename R::Lane> batch(tile);
+  if (Batch<R>::Suits(tile)) {
+    Batch<R> batch(tile);
     do {
       batch.Store(batch.Fold(reducer, span, tile), partials);
     } while (batch.Advance());
@@ -198,26 +208,30 @@ AXISFOLD_LOOP void FoldStreams(const R& reducer, const Tile& tile,
 template <typename R>
 HWY_NOINLINE void FoldLongRows(const R reducer, const Tile& tile,
                                Partials<typename R::Partial> partials) {
-  RowTotal<R> totals[kAbreast];
-  const bool in_quarters =
-      tile.hints.has_few_rows || tile.length * R::kSize >= kMinQuarteredBytes;
-  const int64_t apart = in_quarters ? 0 : tile.outputs / kAbreast;
-  for (int64_t row = 0; row < apart; ++row) {
-    FoldStreams<kAbreast>(reducer, tile, {row, 0, tile.length, apart}, totals);
-    for (int i = 0; i < kAbreast; ++i) {
+  constexpr int kRows = kAbreast<R>;
+  RowTotal<R> totals[kRows];
+  const bool in_parts =
+      tile.hints.has_few_rows || tile.length * R::kSize >= kMinPartedBytes;
+  // The rows before `together` go side by side. The others go alone or, if very
+  // long or few, as several parts of themselves.
+  const int64_t apart = in_parts ? 0 : tile.outputs / kRows;
+  const int64_t together = kRows * apart;
+  const int64_t part =
+      in_parts ? (tile.length / R::kStep - 1) / kRows * R::kStep : 0;
+  const int64_t rest = kRows * part;
+  for (int64_t row = 0; row < tile.outputs;
+       row = row + 1 == apart ? together : row + 1) {
+    if (row < apart) {
+      FoldStreams<kRows>(reducer, tile, {row, 0, tile.length, apart}, totals);
+    } else {
+      if (in_parts)
+        FoldStreams<kRows>(reducer, tile, {row, 0, part, 0, part}, totals);
+      FoldStreams<1>(reducer, tile, {row, rest, tile.length - rest}, totals);
+    }
+#pragma GCC unroll 1
+    for (int i = 0; i < (row < apart ? kRows : 1); ++i) {
       totals[i].Finish(reducer, partials, row + i * apart);
     }
-  }
-  const int64_t quarter =
-      in_quarters ? (tile.length / R::kStep - 1) / kAbreast * R::kStep : 0;
-  const int64_t rest = kAbreast * quarter;
-  for (int64_t row = kAbreast * apart; row < tile.outputs; ++row) {
-    if (in_quarters) {
-      FoldStreams<kAbreast>(reducer, tile, {row, 0, quarter, 0, quarter},
-                            totals);
-    }
-    FoldStreams<1>(reducer, tile, {row, rest, tile.length - rest}, totals);
-    totals[0].Finish(reducer, partials, row);
   }
 }
 

@@ -91,7 +91,8 @@ class FloatMomentKernel : public MomentKernel {
     double squares[kMaxOutputs];
     Fold(PowerSums<T, double>(), tile, {sums, squares});
     FinishSums(sums, squares, finishing);
-    if (!exact) RedoCancelled(tile, sums, squares, states, finishing);
+    if (std::is_same_v<T, float> && !exact)
+      RedoCancelled(tile, sums, squares, states, finishing);
   }
 
  private:
@@ -129,9 +130,9 @@ class FloatMomentKernel : public MomentKernel {
     }
   }
 
-  void SetStates(const Tile& tile, const double* HWY_RESTRICT sums,
-                 const double* HWY_RESTRICT squares,
-                 const States& states) const {
+  HWY_NOINLINE void SetStates(const Tile& tile, const double* HWY_RESTRICT sums,
+                              const double* HWY_RESTRICT squares,
+                              const States& states) const {
     const double most = MostCancellation();
     Start(tile, states);
     const double* HWY_RESTRICT count = states.field<double>(kCount);

@@ -41,7 +41,8 @@ class MomentKernel : public Kernel {
                 into.field<double>(kScatterLow), from, outputs);
   }
 
-  void Finish(const States& states, const Finishing& finishing) const override {
+  HWY_NOINLINE void Finish(const States& states,
+                           const Finishing& finishing) const override {
     finishing.as_float32 ? FinishAs<float>(states, finishing)
                          : FinishAs<double>(states, finishing);
   }
@@ -49,14 +50,14 @@ class MomentKernel : public Kernel {
  protected:
   // Writes results straight from a whole tile's sums, where nothing cancels.
   template <typename Sum>
-  static void FinishSums(const Sum* sums, const Sum* squares,
-                         const Finishing& finishing) {
+  static HWY_NOINLINE void FinishSums(const Sum* sums, const Sum* squares,
+                                      const Finishing& finishing) {
     finishing.as_float32 ? FinishSumsAs<float>(sums, squares, finishing)
                          : FinishSumsAs<double>(sums, squares, finishing);
   }
 
   // Sets the counts, and clears the low parts.
-  static void Start(const Tile& tile, const States& states) {
+  static HWY_NOINLINE void Start(const Tile& tile, const States& states) {
     auto* counts = states.field<double>(kCount);
     if (tile.keep) {
       std::copy_n(states.field<int64_t>(kNumFields), tile.outputs, counts);

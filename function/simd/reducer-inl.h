@@ -42,6 +42,8 @@ struct Reducer {
   // Whether an element may be taken in twice.
   static constexpr bool kIdempotent = false;
   static constexpr bool kTakesRecords = true;
+  // Whether it only redoes what another reducer got wrong.
+  static constexpr bool kIsRare = false;
   // Whether it needs true positions down a column, and in order.
   static constexpr bool kTracksPosition = false;
 
@@ -53,6 +55,18 @@ struct Reducer {
 
 template <typename R>
 using AccOf = decltype(std::declval<R>().Lift(typename R::Input(), 0));
+
+// Loops that few will run get fewer variants, to keep the library small: those
+// of rare reducers, and those for x86 CPUs without AVX2.
+constexpr bool kIsRareTarget =
+    HWY_TARGET >= HWY_EMU128 || (HWY_ARCH_X86 && HWY_TARGET > HWY_AVX2);
+template <typename R>
+constexpr bool kIsCompact = kIsRareTarget || R::kIsRare;
+
+template <typename R>
+struct Rare : R {
+  static constexpr bool kIsRare = true;
+};
 
 template <typename R>
 constexpr bool kWidens = !std::is_same_v<typename R::Lane, typename R::Partial>;

@@ -157,7 +157,8 @@ class IntegerResult : public PlainTotal<uint64_t, Combine> {
   }
 
   template <typename Lane>
-  static void FinishLanes(const Lane* totals, const Finishing& finishing) {
+  static HWY_NOINLINE void FinishLanes(const Lane* totals,
+                                       const Finishing& finishing) {
     if (totals == finishing.results[0]) return;
     Generate<uint64_t>(finishing.results[0], finishing.outputs,
                        [=](int64_t i) HWY_ATTR { return totals[i]; });

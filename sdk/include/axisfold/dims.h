@@ -30,9 +30,8 @@ class Dims {
 
   // Most lists are far shorter than their room, and only the values are copied.
   Dims(const Dims& other) { *this = other; }
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp):
-  // harmless.
   Dims& operator=(const Dims& other) {
+    if (this == &other) return *this;
     size_ = other.size_;
     overflowed_ = other.overflowed_;
     // A fixed bound keeps this from becoming a call to memmove.
