@@ -72,7 +72,10 @@ class AxisList {
 
 }  // namespace
 
-void Space::Append(const Run& run) {
+void Space::Append(const Run& given) {
+  // Field by field, as it was just written; wider loads would stall.
+  const Run run{given.extent,
+                {given.stride.x, given.stride.where, given.stride.out}};
   Run& last = runs_[rank_ - 1];
   if (size_ == 1) {
     last = run;

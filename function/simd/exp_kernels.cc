@@ -26,6 +26,7 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 template <typename T>
 struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
   static constexpr bool kTakesRecords = false;
+  static constexpr bool kIsSlow = true;
 
   // The next tile is fetched while the arithmetic leaves memory idle.
   ExpSum(const Tile& tile, const T* peaks)

@@ -167,25 +167,12 @@ class TruthKernel : public ExtremeKernel<Order> {
     this->uses_counts = false;
   }
 
-  // Long rows are read in growing steps, and only until the answer is known.
   void Reduce(const Tile& tile, const States& states) const override {
-    constexpr int64_t kFirstStep = 256 / sizeof(Key);
-    if (tile.layout != Layout::kRows || tile.length < 8 * kFirstStep) {
+    if (tile.layout != Layout::kRows || tile.length < 4 * kGroup) {
       return ExtremeKernel<Order>::Reduce(tile, states);
     }
     for (int64_t row = 0; row < tile.outputs; ++row) {
-      Key keys[kMaxLanes];
-      int64_t done = 0;
-      do {
-        const int64_t left = tile.length - done;
-        const int64_t step = std::max(8 * done, kFirstStep);
-        Tile part{tile.line(row) + done * sizeof(Key), 0, 1,
-                  left < 2 * step ? left : step, Layout::kRows};
-        part.hints.has_few_rows = true;
-        FoldRows(Extreme<Order>(this->order_), part, {keys});
-        done += part.length;
-      } while (done < tile.length && !Decides(keys[0]));
-      states.field<Key>(0)[row] = keys[0];
+      states.field<Key>(0)[row] = SearchRow(tile.line(row), tile.length);
     }
   }
 
@@ -203,6 +190,35 @@ class TruthKernel : public ExtremeKernel<Order> {
   }
 
  private:
+  static constexpr int64_t kGroup = 16 * kLanes<Key>;
+
+  // Reads a long row only until the answer is known, a group at a time. A very
+  // long one gives each group a piece of each quarter.
+  HWY_INLINE Key SearchRow(const std::byte* row, int64_t length) const {
+    const Extreme<Order> reducer(this->order_);
+    const Tag<Key> d;
+    const auto zero = hn::Set(d, static_cast<Key>(this->order_.flip));
+    const bool in_quarters = length * sizeof(Key) >= kMinPartedBytes;
+    const int64_t gap = in_quarters ? length / 4 : kGroup / 4;
+    const int64_t step = in_quarters ? kGroup / 4 : kGroup;
+    const int64_t last = length - 3 * gap - kGroup / 4;
+    for (int64_t at = 0;; at += step) {
+      const std::byte* group = row + std::min(at, last) * sizeof(Key);
+      const auto keys = FoldVectors<16>(
+          reducer,
+          [&](int64_t i) HWY_ATTR {
+            return reducer.Load(
+                group + (i / 4 * gap + i % 4 * kLanes<Key>)*sizeof(Key));
+          },
+          0);
+      const auto is_zero = hn::Eq(keys, zero);
+      if (at >= last ||
+          !(any_ ? hn::AllTrue(d, is_zero) : hn::AllFalse(d, is_zero))) {
+        return hn::GetLane(FoldLanes(reducer, keys));
+      }
+    }
+  }
+
   bool Decides(Key key) const {
     return (this->order_.Decode(key) != 0) == any_;
   }

@@ -26,7 +26,8 @@ HWY_INLINE int SweepShift(const Tile& tile) {
   using Lane = typename R::Lane;
   constexpr bool kLight = sizeof(AccOf<R>) == R::kStep * R::kSize &&
                           (kIsFloat<Lane> || sizeof(Lane) < 8);
-  return kLight && !kIsCompact<R> && tile.hints.streams_from_cache ? 2 : 3;
+  const bool four = R::kIsSlow || (kLight && tile.hints.streams_from_cache);
+  return four && !kIsCompact<R> ? 2 : 3;
 }
 
 // Reduces the kCount vectors `load(first)`, `load(first + 1)` and so on, whose
@@ -129,7 +130,7 @@ AXISFOLD_LOOP void FoldSweeps(R reducer, const Tile& given, int64_t begin,
         Sweep<lines()>(reducer, plane, offsets + done, line + done, first,
                        width, i == begin && done == 0, partials);
       };
-      if (count == 8) {
+      if (shift == 3 && count == 8) {
         sweep(std::integral_constant<int, 8>(), 0);
       } else if constexpr (kIsCompact<R>) {
         for (int64_t done = 0; done < count; ++done)

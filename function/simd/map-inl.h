@@ -30,12 +30,14 @@ AXISFOLD_LOOP void MapElements(const Tile tile, const T* a, const T* b,
       return map(LoadAs<T>(d, from + i * sizeof(T)), parameter(0, i),
                  parameter(1, i));
     };
-    // Stores that cross cache lines cost double, so all but the outermost two
-    // are aligned. Those overlap others, and so are read first.
+    // Stores that cross cache lines cost double, so in a long line all but the
+    // outermost two are aligned. Those overlap others, and so are read first.
     const auto first_vector = result(0);
     const auto final_vector = result(last);
     const int64_t misaligned =
-        reinterpret_cast<uintptr_t>(to) / sizeof(T) % kLanes<T>;
+        last < 16 * kLanes<T>
+            ? 0
+            : reinterpret_cast<uintptr_t>(to) / sizeof(T) % kLanes<T>;
 #pragma GCC unroll 2
     for (int64_t i = kLanes<T> - misaligned; i < last; i += kLanes<T>) {
       StoreAt(result(i), d, to + i * sizeof(T));

@@ -44,6 +44,8 @@ struct Reducer {
   static constexpr bool kTakesRecords = true;
   // Whether it only redoes what another reducer got wrong.
   static constexpr bool kIsRare = false;
+  // Whether its arithmetic is so long that more streams would gain nothing.
+  static constexpr bool kIsSlow = false;
   // Whether it needs true positions down a column, and in order.
   static constexpr bool kTracksPosition = false;
 

@@ -38,6 +38,9 @@ INSTANTIATE_FOR_OPS(Reduction, op.form == OpForm::kReduce);
 class Search : public Reference {};
 INSTANTIATE_FOR_OPS(Search, op.has_index());
 
+class Truth : public Reference {};
+INSTANTIATE_FOR_OPS(Truth, op.results[0].rule == ResultRule::kTruth);
+
 TEST_P(Reference, RandomCases) {
   Backwards backwards;
   for (const DType dtype : Types()) {
@@ -81,6 +84,24 @@ TEST_P(Search, NeedleAnywhereInALongRow) {
         if (rows.size() % 7 == 0)
           row[i] = IsFloat(dtype) ? kNaN : Highest(dtype);
         if (rows.size() % 3 == 0) row.back() = row[i];
+      }
+      ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(length), dtype, rows));
+    }
+  }
+}
+
+// So are those of `all` and `any`, and very long ones by quarters.
+TEST_P(Truth, OneElementDecidesALongRow) {
+  const Real usual = GetParam().op == ReduceOp::kAll ? 1 : 0;
+  for (const DType dtype : {DType::kBool, DType::kFloat64}) {
+    for (const int length : {4099, 41'003}) {
+      std::vector<Reals> rows = {Reals(length, usual)};
+      for (int quarter = 0; quarter <= 4; ++quarter) {
+        for (const int shift : {-1, 0, 2}) {
+          const int at =
+              std::clamp(length / 4 * quarter + shift, 0, length - 1);
+          rows.emplace_back(length, usual)[at] = 1 - usual;
+        }
       }
       ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(length), dtype, rows));
     }
