@@ -46,19 +46,27 @@ class Batch {
 
   // Fewer rows than this are faster one by one.
   static bool Suits(const Tile& tile) {
-    return kLanes<Lane> > 1 && tile.outputs >= std::max<int64_t>(2 * kEach, 2);
+    const int64_t fewest =
+        kSpreads ? std::max<int64_t>(2 * kEach, kStreams - 1) : kLanes<Lane>;
+    return kLanes<Lane> > 1 && tile.outputs >= fewest;
   }
 
-  explicit Batch(const Tile& tile)
-      : rows_(RoundUp(CeilDiv(tile.outputs, kStreams), kEach)) {
+  explicit Batch(const Tile& tile) {
+    const int64_t apart =
+        kSpreads ? RoundUp(CeilDiv(tile.outputs, kStreams), kEach) : kEach;
+    last_ = kSpreads ? apart - kEach : tile.outputs - kLanes<Lane>;
     Unroll<kStreams>([&](int stream) HWY_ATTR {
-      starts_[stream] = std::min(stream * rows_, tile.outputs - rows_);
+      starts_[stream] = std::min(stream * apart, tile.outputs - apart);
       bases_[stream] =
           tile.data + (tile.line_offsets ? 0 : starts_[stream] * tile.stride);
     });
   }
 
-  HWY_INLINE bool Advance() { return (done_ += kEach) < rows_; }
+  HWY_INLINE bool Advance() {
+    if (done_ == last_) return false;
+    done_ = kSpreads ? done_ + kEach : std::min(done_ + kLanes<Lane>, last_);
+    return true;
+  }
 
   template <typename R>
   HWY_INLINE AccOf<R> Fold(const R& reducer, const Span<R>& span,
@@ -100,11 +108,13 @@ class Batch {
  private:
   static constexpr int kStreams =
       std::min<int64_t>(kAbreast<Like>, kLanes<Lane>);
+  // A slow reducer takes adjacent rows, which cannot clash in the cache.
+  static constexpr bool kSpreads = !Like::kIsSlow;
   static constexpr int64_t kEach = kLanes<Lane> / kStreams;
 
   HWY_INLINE int64_t first(int stream) const { return starts_[stream] + done_; }
 
-  int64_t rows_;  // In each stream.
+  int64_t last_;  // What `done_` is for the last batch.
   int64_t starts_[kStreams];
   const std::byte* bases_[kStreams];
   int64_t done_ = 0;
@@ -208,7 +218,7 @@ AXISFOLD_LOOP void FoldStreams(const R& reducer, const Tile& tile,
 template <typename R>
 HWY_NOINLINE void FoldLongRows(const R reducer, const Tile& tile,
                                Partials<typename R::Partial> partials) {
-  constexpr int kRows = kAbreast<R>;
+  constexpr int kRows = std::min(kAbreast<R>, R::kIsSlow ? 2 : 4);
   RowTotal<R> totals[kRows];
   const bool in_parts =
       tile.hints.has_few_rows || tile.length * R::kSize >= kMinPartedBytes;
