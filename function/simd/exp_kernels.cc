@@ -28,11 +28,8 @@ struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
   static constexpr bool kTakesRecords = false;
   static constexpr bool kIsSlow = true;
 
-  // The next tile is fetched while the arithmetic leaves memory idle.
   ExpSum(const Tile& tile, const T* peaks)
-      : next_tile(tile.layout == Layout::kRows && tile.outputs > 1
-                      ? tile.outputs * tile.stride
-                      : tile.width() * sizeof(T)) {
+      : next_tile(NextTileOffset<T>(tile)) {
     this->centers = peaks;
   }
 
@@ -56,37 +53,6 @@ HWY_INLINE Vector<T> Step(const ExpSum<T>& reducer, Vector<T> sum, Vector<T> x,
   const auto factors = ExpFactors(hn::Sub(x, reducer.center));
   return hn::MulAdd(factors.first, factors.second, sum);
 }
-
-// Also stores each term in the element's place in `target`. Along a row, the
-// lanes past a span's head are stored as 0, and then again.
-template <typename T>
-struct StoringExpSum : ExpSum<T> {
-  static constexpr bool kTracksPosition = true;
-
-  StoringExpSum(const Tile& tile, const T* peaks, MapTarget target)
-      : ExpSum<T>(tile, peaks), target(target) {}
-
-  void StartRow(int64_t output, int64_t first) {
-    ExpSum<T>::StartRow(output, first);
-    to = target.data + output * target.stride + first * sizeof(T);
-    step = sizeof(T);
-  }
-  void StartColumns(int64_t first_output) {
-    ExpSum<T>::StartColumns(first_output);
-    to = target.data + first_output * sizeof(T);
-    step = target.stride;
-  }
-  Vector<T> Lift(Vector<T> x, int64_t position) const {
-    const Vector<T> term = ExpSum<T>::Lift(x, 0);
-    Prefetch(to + position * step, this->next_tile);
-    StoreAt(term, Tag<T>(), to + position * step);
-    return term;
-  }
-
-  MapTarget target;
-  std::byte* to = nullptr;
-  int64_t step = 0;
-};
 
 // Sums the peak's own terms apart from the others, which a 1 would swallow: the
 // log-probability of a near-certain class is minus their sum.
@@ -240,10 +206,11 @@ class ExpKernel : public Kernel {
     Terms(peaks, tile.outputs, scales, [=](int64_t i) HWY_ATTR {
       return 1 / static_cast<T>(sums[i] + lows[i]);
     });
-    MapElements<T>(tile, peaks, scales, target,
-                   [](auto x, auto peak, auto scale) HWY_ATTR {
-                     return hn::Mul(ExpNonPositive(hn::Sub(x, peak)), scale);
-                   });
+    MapElements<T, /*kPrefetches=*/true>(
+        tile, peaks, scales, target,
+        [](auto x, auto peak, auto scale) HWY_ATTR {
+          return hn::Mul(ExpNonPositive(hn::Sub(x, peak)), scale);
+        });
   }
 
   void ReduceAndMap(const Tile& tile, const States& states,
@@ -265,15 +232,19 @@ class ExpKernel : public Kernel {
       return MapToLogarithms(tile, peaks, sums, lows, target);
     }
     // Softmax keeps the exponentials, and so takes each only once.
-    Fold(StoringExpSum<T>(tile, peaks, target), tile, {sums});
+    MapElements<T, /*kPrefetches=*/true>(
+        tile, peaks, peaks, target, [](auto x, auto peak, auto) HWY_ATTR {
+          return ExpNonPositive(hn::Sub(x, peak));
+        });
+    const Tile exps{target.data, target.stride, tile.outputs, tile.length,
+                    tile.layout, nullptr,       tile.hints};
+    Fold(Sum<T, Term::kValue, T, double>(), exps, {sums});
     T* scales = states.field<T>(kSumLow);
     Terms(peaks, tile.outputs, scales,
           [=](int64_t i) HWY_ATTR { return 1 / static_cast<T>(sums[i]); });
-    MapElements<T>(
-        {target.data, target.stride, tile.outputs, tile.length, tile.layout},
-        scales, scales, target, [](auto exp, auto scale, auto) HWY_ATTR {
-          return hn::Mul(exp, scale);
-        });
+    MapElements<T>(exps, scales, scales, target,
+                   [](auto exp, auto scale, auto)
+                       HWY_ATTR { return hn::Mul(exp, scale); });
   }
 
  private:

@@ -31,7 +31,7 @@ template <typename R>
 HWY_INLINE AccOf<R> FoldOneRow(R reducer, const Span<R>& span, const Tile& tile,
                                int64_t row) {
   AccOf<R> acc;
-  reducer.StartRow(row, 0);
+  reducer.StartRow(row);
   const std::byte* line = tile.line(row);
   span.template Fold<1>(&reducer, &line, 0, &acc);
   return FoldLanes(reducer, acc);
@@ -46,27 +46,20 @@ class Batch {
 
   // Fewer rows than this are faster one by one.
   static bool Suits(const Tile& tile) {
-    const int64_t fewest =
-        kSpreads ? std::max<int64_t>(2 * kEach, kStreams - 1) : kLanes<Lane>;
-    return kLanes<Lane> > 1 && tile.outputs >= fewest;
+    return kLanes<Lane> > 1 &&
+           tile.outputs >= std::max<int64_t>(2 * kEach, kStreams - 1);
   }
 
-  explicit Batch(const Tile& tile) {
-    const int64_t apart =
-        kSpreads ? RoundUp(CeilDiv(tile.outputs, kStreams), kEach) : kEach;
-    last_ = kSpreads ? apart - kEach : tile.outputs - kLanes<Lane>;
+  explicit Batch(const Tile& tile)
+      : rows_(RoundUp(CeilDiv(tile.outputs, kStreams), kEach)) {
     Unroll<kStreams>([&](int stream) HWY_ATTR {
-      starts_[stream] = std::min(stream * apart, tile.outputs - apart);
+      starts_[stream] = std::min(stream * rows_, tile.outputs - rows_);
       bases_[stream] =
           tile.data + (tile.line_offsets ? 0 : starts_[stream] * tile.stride);
     });
   }
 
-  HWY_INLINE bool Advance() {
-    if (done_ == last_) return false;
-    done_ = kSpreads ? done_ + kEach : std::min(done_ + kLanes<Lane>, last_);
-    return true;
-  }
+  HWY_INLINE bool Advance() { return (done_ += kEach) < rows_; }
 
   template <typename R>
   HWY_INLINE AccOf<R> Fold(const R& reducer, const Span<R>& span,
@@ -77,7 +70,7 @@ class Batch {
       const std::byte* lines[kStreams];
       const auto reducers =
           CopiesOf<kStreams>(reducer, [&](R& copy, int stream) HWY_ATTR {
-            copy.StartRow(first(stream) + i, 0);
+            copy.StartRow(first(stream) + i);
             lines[stream] =
                 bases_[stream] + (tile.line_offsets
                                       ? tile.line_offsets[first(stream) + i]
@@ -108,13 +101,11 @@ class Batch {
  private:
   static constexpr int kStreams =
       std::min<int64_t>(kAbreast<Like>, kLanes<Lane>);
-  // A slow reducer takes adjacent rows, which cannot clash in the cache.
-  static constexpr bool kSpreads = !Like::kIsSlow;
   static constexpr int64_t kEach = kLanes<Lane> / kStreams;
 
   HWY_INLINE int64_t first(int stream) const { return starts_[stream] + done_; }
 
-  int64_t last_;  // What `done_` is for the last batch.
+  int64_t rows_;  // In each stream.
   int64_t starts_[kStreams];
   const std::byte* bases_[kStreams];
   int64_t done_ = 0;
@@ -199,7 +190,7 @@ AXISFOLD_LOOP void FoldStreams(const R& reducer, const Tile& tile,
   const std::byte* lines[kRows];
   const auto reducers = CopiesOf<kRows>(reducer, [&](R& copy, int i) HWY_ATTR {
     const int64_t row = streams.row + i * streams.rows;
-    copy.StartRow(row, i * streams.elements);
+    copy.StartRow(row);
     lines[i] = tile.line(row) + i * streams.elements * R::kSize;
   });
   const int64_t end = streams.start + streams.length;
@@ -218,7 +209,7 @@ AXISFOLD_LOOP void FoldStreams(const R& reducer, const Tile& tile,
 template <typename R>
 HWY_NOINLINE void FoldLongRows(const R reducer, const Tile& tile,
                                Partials<typename R::Partial> partials) {
-  constexpr int kRows = std::min(kAbreast<R>, R::kIsSlow ? 2 : 4);
+  constexpr int kRows = kAbreast<R>;
   RowTotal<R> totals[kRows];
   const bool in_parts =
       tile.hints.has_few_rows || tile.length * R::kSize >= kMinPartedBytes;

@@ -14,14 +14,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
+// How far on the next tile is likely to lie. Loops with long arithmetic fetch
+// it, as they leave memory idle.
+template <typename T>
+HWY_INLINE int64_t NextTileOffset(const Tile& tile) {
+  return tile.layout == Layout::kRows && tile.outputs > 1
+             ? tile.outputs * tile.stride
+             : tile.width() * sizeof(T);
+}
+
 // Stores `map(x, a, b)` for each vector of `tile`, which may be the target
 // itself. `a` and `b` hold a value for each output, and are padded as States
 // are.
-template <typename T, typename Map>
+template <typename T, bool kPrefetches = false, typename Map>
 AXISFOLD_LOOP void MapElements(const Tile tile, const T* a, const T* b,
                                const MapTarget target, Map map) {
   const Tag<T> d;
-
+  const int64_t next_tile = NextTileOffset<T>(tile);
   const int64_t last = std::max<int64_t>(tile.width() - kLanes<T>, 0);
   const auto map_line = [&](int64_t line, const auto& parameter) HWY_ATTR {
     const std::byte* from = tile.line(line);
@@ -40,6 +49,10 @@ AXISFOLD_LOOP void MapElements(const Tile tile, const T* a, const T* b,
             : reinterpret_cast<uintptr_t>(to) / sizeof(T) % kLanes<T>;
 #pragma GCC unroll 2
     for (int64_t i = kLanes<T> - misaligned; i < last; i += kLanes<T>) {
+      if constexpr (kPrefetches) {
+        Prefetch(from + i * sizeof(T), next_tile);
+        Prefetch(to + i * sizeof(T), next_tile);
+      }
       StoreAt(result(i), d, to + i * sizeof(T));
     }
     StoreAt(first_vector, d, to);

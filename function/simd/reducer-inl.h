@@ -46,12 +46,11 @@ struct Reducer {
   static constexpr bool kIsRare = false;
   // Whether its arithmetic is so long that more streams would gain nothing.
   static constexpr bool kIsSlow = false;
-  // Whether it needs true positions down a column, and in order.
+  // Whether Merge needs its operands in the order of their positions.
   static constexpr bool kTracksPosition = false;
 
-  // For reducers that have a parameter for each output. Positions will count
-  // from the row's element `first`.
-  void StartRow(int64_t /*output*/, int64_t /*first*/) {}
+  // For reducers that have a parameter for each output.
+  void StartRow(int64_t /*output*/) {}
   void StartColumns(int64_t /*first_output*/) {}
 };
 
@@ -101,9 +100,7 @@ HWY_INLINE Acc StepTwice(const R& reducer, Acc acc, typename R::Input x,
 // A reducer whose elements are measured from their output's `center`.
 template <typename Base, typename Center>
 struct Centered : Base {
-  void StartRow(int64_t output, int64_t) {
-    center = hn::Set(Base::d, centers[output]);
-  }
+  void StartRow(int64_t output) { center = hn::Set(Base::d, centers[output]); }
   void StartColumns(int64_t first_output) {
     center = hn::LoadU(Base::d, centers + first_output);
   }

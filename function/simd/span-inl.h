@@ -20,9 +20,9 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // How many rows are read side by side. Their chains hide each other's latency,
 // and they share the loop's branches.
 template <typename R>
-constexpr int kAbreast = R::kStep == 1   ? 1
-                         : kIsCompact<R> ? 2
-                                         : 4;
+constexpr int kAbreast = R::kStep == 1                 ? 1
+                         : kIsCompact<R> || R::kIsSlow ? 2
+                                                       : 4;
 
 // A reducer that rounds adds pairs of vectors into runs, and runs into the
 // span's total. A run is 7 additions deep, and a span 6 + its runs.
