@@ -234,13 +234,19 @@ int64_t KernelWorkspaceBytes(const Program& program) {
 Status RunKernel(const Program& program, const Addresses& addresses,
                  const BlockSink& sink, const RunContext& context) {
   const int64_t blocks = program.spaces.kept.num_pieces();
-  if (program.blocks_in_turn > 1)
+  const bool shared =
+      IsWorthSharing(program, context.executor, blocks * program.splits);
+  // Turns change no bit, so they are no reason to grow the caller's workspace.
+  const bool takes_turns =
+      program.blocks_in_turn > 1 &&
+      (shared || context.workspace == nullptr ||
+       context.workspace->capacity() >= KernelWorkspaceBytes(program));
+  if (takes_turns || (shared && program.splits > 1))
     return RunSplits(program, addresses, sink, context);
-  if (!IsWorthSharing(program, context.executor, blocks * program.splits)) {
+  if (!shared) {
     RunBlocks(program, addresses, 0, blocks, sink);
     return {};
   }
-  if (program.splits > 1) return RunSplits(program, addresses, sink, context);
   const int64_t tasks = std::clamp<int64_t>(program.cost / kMinTaskCost, 1,
                                             std::min(blocks, kMaxTasks));
   context.executor->ParallelFor(tasks, Task::Of([&](int64_t task) {

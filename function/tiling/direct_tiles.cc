@@ -214,16 +214,19 @@ class DirectTiler : public Tiler {
   // For columns and records: at most `limit` outputs to a tile. Narrow lines
   // get several planes, up to `wanted` outputs.
   void CutPlanes(int64_t limit, int64_t wanted) {
+    // The last plane's last vector of states may reach past the tile's outputs.
+    const int64_t in_planes =
+        limit - CeilDiv(kernel_.lanes, program_.columns_per_output);
     // A transposed block's planes are over half of kCoveringElements wide.
     const int64_t listable =
-        std::min(limit, kMaxListed * kCoveringElements / 2);
+        std::min(in_planes, kMaxListed * kCoveringElements / 2);
     if (program_.columns_per_output == 1 &&
         TryCutForTransposing(listable, kernel_.lanes)) {
       return;
     }
     const int64_t width = kept_.run(0).extent;
     const int64_t most =
-        std::min({limit, wanted, std::min(width, limit) * kMaxListed});
+        std::min({in_planes, wanted, std::min(width, limit) * kMaxListed});
     kept_.rank() > 1 && width <= most / 2 ? kept_.Cut(most) : CutLine(limit);
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 
 #include "axisfold/accumulator.h"
@@ -97,6 +98,21 @@ TEST_P(Allocation, NoneInARunOnOneThread) {
           OnEveryEngine(RandomCase(GetParam(), dtype, seed), find_fault));
     }
   }
+}
+
+TEST(Allocations, WideColumnsDoWithoutAWorkspace) {
+  const Array x(DType::kFloat32, {600, 7001}, Reals(600 * 7001, 1));
+  const auto plan = ReducePlan::Create({ReduceOp::kSum, {0}}, x.spec());
+  ASSERT_TRUE(plan.ok());
+  const Array with(plan->results().spec(0));
+  const Array without(plan->results().spec(0));
+  Workspace empty;
+  EXPECT_OK(plan->Run({&x, nullptr, &with}, {}));
+  const int64_t before = allocations;
+  const Status status = plan->Run({&x, nullptr, &without}, {&empty});
+  EXPECT_EQ(allocations, before);
+  EXPECT_OK(status);
+  EXPECT_EQ(std::memcmp(with.data(), without.data(), 7001 * sizeof(float)), 0);
 }
 
 TEST_P(Allocation, AFailureIsAStatusAndLeavesTheOutputs) {

@@ -30,6 +30,7 @@ const std::vector<Tiling>& Tilings() {
       {"listed rows in parts", {5, 3, 2, 140}, {1, 3}},
       {"rows side by side", {9, 3300}, {1}},
       {"planes", {300, 3, 67}, {1}},
+      {"full tiles of planes", {130, 4, 33}, {1}},
       {"planes within lines", {30, 4, 67}, {0}, {}, 2},
       {"planes as one", {9, 66, 5}, {0}, {0, 2, 1}},
       {"listed lines", {30, 2, 9, 70}, {0, 2}},
