@@ -30,6 +30,8 @@ struct TileHints {
   bool has_few_rows = false;
   // Column tiles have long lines, near each other, that are likely in cache.
   bool streams_from_cache = false;
+  // The input is too large to be found in a core's own cache.
+  bool exceeds_l2 = false;
 };
 
 // `length` elements for each of `outputs` results; neither is zero.

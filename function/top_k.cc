@@ -117,8 +117,9 @@ class Searcher {
     const int shift = __builtin_ctzll(length);
     const int64_t whole = part.size >> shift;
     uint16_t chunks[kMaxRankingElements + kMaxLanes];
-    int64_t found =
-        SiftChunks({row, bytes, whole, length, Layout::kRows}, list, chunks);
+    int64_t found = SiftChunks(
+        {row, bytes, whole, length, Layout::kRows, nullptr, program_.hints},
+        list, chunks);
     if (whole * length < part.size) chunks[found++] = whole;
 
     for (int64_t done = 0; done < found && list->Prune();) {

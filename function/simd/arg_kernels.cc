@@ -1,6 +1,6 @@
-// argmax, argmin and their forms with the value. Down columns the position
-// travels with the key. Along a row it is cheaper to find the best key first,
-// and then to look for it while the row is still in cache.
+// argmax, argmin and their forms with the value. The position travels with the
+// key, except along a long row. There it is cheaper to find the best key first,
+// and then to look for it in the few vectors that hold it.
 
 #include "function/simd/families.h"
 #include "function/simd/target.h"
@@ -85,43 +85,58 @@ class ArgKernel : public Kernel {
  private:
   using Bits = typename Order::Bits;
   using V = Vector<Key>;
+  using Along = FirstExtreme<Order, Layout::kRows>;
 
-  static constexpr int64_t kLongestShortRow = FirstMatch<Order>::kLongest;
+  static constexpr int64_t kLongestShortRow = kLongestTrackedRow<Key>;
   // A long row is read in groups, none longer than the shortest such row.
   static constexpr int64_t kGroupVectors =
-      std::min<int64_t>(8, (kLongestShortRow + 1) / kLanes<Key>);
+      std::min<int64_t>(8, kLongestShortRow / kLanes<Key>);
   static constexpr int64_t kGroup = kGroupVectors * kLanes<Key>;
 
   AXISFOLD_LOOP void Search(const Tile& tile, Key* keys,
                             int64_t* positions) const {
-    if (tile.layout != Layout::kRows) {
-      SearchColumns(tile, keys, positions);
-    } else if (tile.length <= kLongestShortRow) {
-      SearchShortRows(tile, keys, positions);
+    if (tile.layout != Layout::kRows || tile.length <= kLongestShortRow) {
+      TrackPositions(tile, keys, positions);
     } else {
       for (int64_t i = 0; i < tile.outputs; ++i) {
-        positions[i] = SearchLongRow(tile.line(i), tile.length, &keys[i]);
+        positions[i] =
+            SearchLongRow(tile.line(i), tile.length,
+                          LeadAlongRows<Extreme<Order>>(tile), &keys[i]);
       }
     }
     if (tile.keep) PassOverLeftOut(tile, keys, positions);
   }
 
-  HWY_NOINLINE void SearchColumns(const Tile& tile, Key* keys,
-                                  int64_t* positions) const {
+  HWY_NOINLINE void TrackPositions(const Tile& tile, Key* keys,
+                                   int64_t* positions) const {
     Bits narrow[MaxOutputsFor(16)];
     const Partials<Key> partials{keys, reinterpret_cast<Key*>(narrow)};
-    if (kFoldsRecords && tile.layout == Layout::kRecords) {
-      FoldRecords(FirstExtreme<Order, /*kFewPositions=*/true>(order_), tile,
+    if (tile.layout == Layout::kRows) {
+      FoldShortRows(Along(order_), tile, partials);
+    } else if (kFoldsRecords && tile.layout == Layout::kRecords) {
+      FoldRecords(FirstExtreme<Order, Layout::kRecords>(order_), tile,
                   partials);
     } else {
-      using Down = FirstExtreme<Order, false>;
+      using Down = FirstExtreme<Order, Layout::kColumns>;
       FoldSweeps(Down(order_), tile, 0, NumSweeps<Down>(tile), partials);
     }
-    if (HasNan(keys, tile.outputs)) FindFirstNans(tile, narrow);
+    if constexpr (kIsFloat<Key>) {
+      if (AnyKey(keys, tile.outputs,
+                 [](Key key) HWY_ATTR { return std::isnan(key); }))
+        FindFirstNans(tile, keys, narrow);
+    }
     std::copy_n(narrow, tile.outputs, positions);
   }
 
-  static HWY_NOINLINE void FindFirstNans(const Tile tile, Bits* firsts) {
+  HWY_NOINLINE void FindFirstNans(const Tile tile, const Key* keys,
+                                  Bits* firsts) const {
+    if (tile.layout == Layout::kRows) {
+      for (int64_t i = 0; i < tile.outputs; ++i) {
+        if (order_.IsNan(keys[i]))
+          firsts[i] = FindNan(order_, tile.line(i), tile.length);
+      }
+      return;
+    }
     const int64_t width = tile.plane_outputs();
     for (int64_t p = 0; p * width < tile.outputs; ++p) {
       const std::byte* plane = tile.plane(p);
@@ -145,87 +160,61 @@ class ArgKernel : public Kernel {
     }
   }
 
-  static bool HasNan(const Key* keys, int64_t count) {
-    int32_t nans = 0;
-    for (int64_t i = 0; kIsFloat<Key> && i < count; ++i)
-      nans += std::isnan(keys[i]);
-    return nans > 0;
-  }
-
-  AXISFOLD_LOOP void SearchShortRows(const Tile tile, Key* keys,
-                                     int64_t* positions) const {
-    const Extreme<Order> best(order_);
-    const FirstMatch<Order> match{{best, keys, {}}};
-    const Span<Extreme<Order>> best_span(tile.length);
-    const Span<FirstMatch<Order>> match_span(tile.length);
-    Key numbers[MaxOutputsFor(16)];
-    if (Batch<Extreme<Order>>::Suits(tile)) {
-      Batch<Extreme<Order>> batch(tile);
-      do {
-        batch.Store(batch.Fold(best, best_span, tile), {keys});
-        batch.Store(batch.Fold(match, match_span, tile), {numbers});
-      } while (batch.Advance());
-    } else {
-      for (int64_t row = 0; row < tile.outputs; ++row) {
-        keys[row] = hn::GetLane(FoldOneRow(best, best_span, tile, row));
-        numbers[row] = hn::GetLane(FoldOneRow(match, match_span, tile, row));
-      }
-    }
-    Generate<int64_t>(positions, tile.outputs, [&](int64_t i) HWY_ATTR {
-      return kLongestShortRow - ReadElement<Bits>(numbers, i);
-    });
-    if (!HasNan(keys, tile.outputs)) return;
-    for (int64_t i = 0; i < tile.outputs; ++i) {
-      // Nothing equals a NaN.
-      if (!order_.IsNan(keys[i])) continue;
-      positions[i] = FindBest(order_, tile.line(i), tile.length, keys[i]);
-    }
+  // Without an early exit, which would keep it from being vectorised.
+  template <typename Test>
+  static HWY_INLINE bool AnyKey(const Key* keys, int64_t count, Test test) {
+    Bits found = 0;
+    for (int64_t i = 0; i < count; ++i) found |= test(keys[i]);
+    return found != 0;
   }
 
   // Each lane notes the group in which it last rose, so only one group is read
-  // again. The last group overlaps the one before it. Segments keep the groups'
-  // numbers within a lane, and grow, as the first may settle the matter.
+  // again. All but the outermost groups, which overlap others, are aligned.
+  // Segments keep the groups' numbers within a lane, and grow, as the first may
+  // settle the matter.
   HWY_INLINE int64_t SearchLongRow(const std::byte* row, int64_t length,
-                                   Key* key) const {
+                                   int64_t lead, Key* key) const {
     const Extreme<Order> reducer(order_);
-    const FirstMatch<Order> match{{reducer, nullptr, {}}};
     const Tag<Key> d;
     const Tag<Bits> counts;
-    const int64_t last = length - kGroup;
+    const auto within = [last = length - kGroup](int64_t at) HWY_ATTR {
+      return std::clamp<int64_t>(at, 0, last);
+    };
     Key best = order_.bottom();
     int64_t best_start = 0;
     int64_t groups = sizeof(Key) == 1 ? 4 : 255;
-    for (int64_t start = 0; start < length && !order_.IsTop(best);) {
+    for (int64_t start = -Misalignment<Key>(row);
+         start < length && !order_.IsTop(best);) {
       const int64_t end = std::min(start + groups * kGroup, length);
       V peaks = reducer.Neutral(row);
-      auto countdown = hn::Set(counts, 255);
-      V rises = hn::BitCast(d, countdown);
+      auto number = hn::Zero(counts);
+      V rises = hn::Zero(d);
       for (int64_t at = start; at < end; at += kGroup) {
-        const std::byte* group = row + std::min(at, last) * sizeof(Key);
+        const std::byte* group = row + within(at) * sizeof(Key);
+        if (lead != 0) PrefetchBytes(group, lead, kGroup * sizeof(Key));
         const V peak = FoldVectors<kGroupVectors>(
             reducer,
             [&](int64_t i) HWY_ATTR {
               return reducer.Load(group + i * kLanes<Key> * sizeof(Key));
             },
             0);
-        rises = hn::IfThenElse(Order::Exceeds(peak, peaks),
-                               hn::BitCast(d, countdown), rises);
+        rises = LaterWhere(Order::Exceeds(peak, peaks), hn::BitCast(d, number),
+                           rises);
         peaks = Order::Best(peaks, peak);
-        countdown = hn::Sub(countdown, hn::Set(counts, 1));
+        number = hn::Add(number, hn::Set(counts, 1));
       }
-      const V peak = FoldLanes(reducer, peaks);
-      if (Order::Beats(hn::GetLane(peak), best)) {
-        best = hn::GetLane(peak);
-        if (kIsFloat<Key> && order_.IsNan(best)) {
-          *key = best;
-          const int64_t from = std::min(start, last);
-          return from +
-                 FindBest(order_, row + from * sizeof(Key), end - from, best);
+      const Pair<V> top = FoldLanes(Along(order_), Pair<V>{peaks, rises});
+      if (Order::Beats(hn::GetLane(top.first), best)) {
+        best = hn::GetLane(top.first);
+        if constexpr (kIsFloat<Key>) {
+          if (order_.IsNan(best)) {
+            *key = best;
+            const int64_t from = within(start);
+            return from + FindNan(order_, row + from * sizeof(Key), end - from);
+          }
         }
-        const V first =
-            FoldLanes(match, hn::IfThenElseZero(hn::Eq(peaks, peak), rises));
-        const int64_t group = 255 - hn::GetLane(hn::BitCast(counts, first));
-        best_start = std::min(start + group * kGroup, last);
+        const int64_t group = hn::GetLane(hn::BitCast(counts, top.second));
+        best_start = within(start + group * kGroup);
       }
       start = end;
       groups = std::min<int64_t>(4 * groups, 255);
@@ -242,7 +231,8 @@ class ArgKernel : public Kernel {
   HWY_NOINLINE void PassOverLeftOut(const Tile tile, const Key* keys,
                                     int64_t* HWY_RESTRICT positions) const {
     const Key bottom = order_.bottom();
-    if (std::find(keys, keys + tile.outputs, bottom) == keys + tile.outputs)
+    if (!AnyKey(keys, tile.outputs,
+                [=](Key key) HWY_ATTR { return key == bottom; }))
       return;
     int32_t firsts[MaxOutputsFor(16)];
     FindFirstKept(tile, firsts);

@@ -9,6 +9,7 @@
 #define AXISFOLD_FUNCTION_SIMD_EXP_INL_H_
 #endif
 
+#include <array>
 #include <limits>
 
 #include "function/simd/vector_ops-inl.h"
@@ -26,17 +27,81 @@ HWY_INLINE V Polynomial(V x, const T (&coefficients)[kTerms]) {
   return sum;
 }
 
+// exp(x) is 2^whole * 2^fraction. Where a table of two vectors takes a single
+// instruction, `whole` has this many bits after the point, which leaves a small
+// fraction and so a short polynomial.
+template <typename T>
+constexpr int kTableBits = !AXISFOLD_AVX512 ? 0
+                           : sizeof(T) == 4 ? 5
+                                            : 4;
+template <typename T>
+constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+
+// Fits of 2^f over the fraction's range, with the constant held at 1.
+#if AXISFOLD_AVX512
+constexpr float kFloatFit[] = {1.0F, 0.69315734F, 0.24022868F};
+constexpr double kDoubleFit[] = {1.0,
+                                 0.6931471805599474,
+                                 0.24022650689581837,
+                                 0.055504108649231,
+                                 0.009618338547290247,
+                                 0.0013333845358593204};
+#else
+constexpr float kFloatFit[] = {1.0F,        0.6931469F,   0.24022238F,
+                               0.05550893F, 0.009671698F, 0.0013218672F};
+constexpr double kDoubleFit[] = {1.0,
+                                 0.6931471805599497,
+                                 0.2402265069590925,
+                                 0.05550410866446,
+                                 0.0096181291079336,
+                                 0.0013333558228392813,
+                                 0.0001540353004830873,
+                                 1.5252658206764617e-05,
+                                 1.3215629590371928e-06,
+                                 1.020852183362834e-07,
+                                 7.041923263577725e-09};
+#endif
+
+// What the bits of 1 + f lack to be those of 2^f, for each f of the table.
+template <typename T>
+constexpr auto kCorrections = [] {
+  std::array<hwy::MakeSigned<T>, 1 << kTableBits<T>> corrections{};
+  for (size_t i = 0; i < corrections.size(); ++i) {
+    const long double f = static_cast<long double>(i) / corrections.size();
+    long double power = 1;
+    for (int n = 24; n > 0; --n)
+      power = 1 + power * f * 0.693147180559945309417L / n;
+    corrections[i] = (power - (1 + f)) * (int64_t{1} << kFractionBits<T>)-0.5L;
+  }
+  return corrections;
+}();
+
+// 2^whole, from low bits that hold `whole` plus the exponent's bias.
+template <typename V>
+HWY_INLINE V TwoToWhole(V biased) {
+  using T = hn::TFromV<V>;
+  const Tag<hwy::MakeSigned<T>> d;
+  const auto low_bits = hn::BitCast(d, biased);
+  auto bits = hn::ShiftLeft<kFractionBits<T> - kTableBits<T>>(low_bits);
+#if AXISFOLD_AVX512
+  bits = hn::Add(
+      bits, LookUpInTwo(hn::LoadU(d, &kCorrections<T>[0]),
+                        hn::LoadU(d, &kCorrections<T>[kLanes<T>]), low_bits));
+#endif
+  return hn::BitCast(Tag<T>(), bits);
+}
+
 // Two factors whose product is exp(x). exp(0) is exactly 1 and exp(-inf)
 // exactly 0. NaN gives anything. The relative error is below (1 + |x|) * 2^-22
 // for float, and (1 + |x|) * 2^-46 for double.
 template <typename V>
 HWY_INLINE Pair<V> ExpFactors(V x) {
   using T = hn::TFromV<V>;
-  constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
   constexpr int kBias = std::numeric_limits<T>::max_exponent - 1;
   constexpr auto kLog2E = static_cast<T>(1.4426950408889634);
-  // Adding this leaves the nearest integer, plus the bias, in the low bits.
-  constexpr T kRounder = T{1.5} * (int64_t{1} << kFractionBits) + kBias;
+  // Adding this leaves `whole`, plus the bias, in the low bits.
+  constexpr T kRounder =
+      T{1.5} * (int64_t{1} << (kFractionBits<T> - kTableBits<T>)) + kBias;
   const hn::DFromV<V> d;
   const hn::RebindToUnsigned<decltype(d)> bits;
 
@@ -50,26 +115,10 @@ HWY_INLINE Pair<V> ExpFactors(V x) {
   const V rounded = hn::MulAdd(x, hn::Set(d, kLog2E), hn::Set(d, kRounder));
   const V fraction =
       hn::MulSub(x, hn::Set(d, kLog2E), hn::Sub(rounded, hn::Set(d, kRounder)));
-  const V whole =
-      hn::BitCast(d, hn::ShiftLeft<kFractionBits>(hn::BitCast(bits, rounded)));
-  // Least-squares fits of 2^f on [-1/2, 1/2], with the constant held at 1.
-  if constexpr (std::is_same_v<T, float>) {
-    static constexpr T kFit[] = {1.0F,        0.6931469F,   0.24022238F,
-                                 0.05550893F, 0.009671698F, 0.0013218672F};
-    return {whole, Polynomial(fraction, kFit)};
+  if constexpr (sizeof(T) == 4) {
+    return {TwoToWhole(rounded), Polynomial(fraction, kFloatFit)};
   } else {
-    static constexpr T kFit[] = {1.0,
-                                 0.6931471805599497,
-                                 0.2402265069590925,
-                                 0.05550410866446,
-                                 0.0096181291079336,
-                                 0.0013333558228392813,
-                                 0.0001540353004830873,
-                                 1.5252658206764617e-05,
-                                 1.3215629590371928e-06,
-                                 1.020852183362834e-07,
-                                 7.041923263577725e-09};
-    return {whole, Polynomial(fraction, kFit)};
+    return {TwoToWhole(rounded), Polynomial(fraction, kDoubleFit)};
   }
 }
 

@@ -12,6 +12,7 @@
 
 #include "function/simd/exp-inl.h"
 #include "function/simd/orders-inl.h"
+#include "function/simd/softmax_rows-inl.h"
 #include "function/simd/sums-inl.h"
 #include "function/simd/totals-inl.h"
 
@@ -27,6 +28,7 @@ template <typename T>
 struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
   static constexpr bool kTakesRecords = false;
   static constexpr bool kIsSlow = true;
+  static constexpr bool kNeedsChains = true;
 
   ExpSum(const Tile& tile, const T* peaks)
       : next_tile(NextTileOffset<T>(tile)) {
@@ -117,7 +119,7 @@ class ExpKernel : public Kernel {
 
   void Reduce(const Tile& tile, const States& states) const override {
     T peaks[kMaxOutputs];
-    Fold(Extreme<Order>(Order()), tile, {peaks});
+    FindPeaks(tile, peaks);
     double* HWY_RESTRICT sums = states.field<double>(kSum);
     double* HWY_RESTRICT lows = states.field<double>(kSumLow);
     if (splits_sum_) {
@@ -185,7 +187,7 @@ class ExpKernel : public Kernel {
     T* peaks = states.field<T>(kPeak);
     auto* sums = states.field<double>(kSum);
     T* logs = states.field<T>(kSumLow);
-    Fold(Extreme<Order>(Order()), tile, {peaks});
+    FindPeaks(tile, peaks);
     Fold(ExpSum<T>(tile, peaks), tile, {sums});
     Logarithms(sums, nullptr, tile.outputs, logs);
     Generate<float>(
@@ -225,7 +227,9 @@ class ExpKernel : public Kernel {
             return hn::Add(hn::Sub(x, x), hn::Set(Tag<T>(), certain));
           });
     }
-    Fold(Extreme<Order>(Order()), tile, {peaks});
+    if (!splits_sum_ && SoftmaxRows<T>::Suits(tile))
+      return SoftmaxRows<T>::Map(tile, target);
+    FindPeaks(tile, peaks);
     if (splits_sum_) {
       auto* lows = states.field<double>(kSumLow);
       Fold(SplitExpSum<T>(tile, peaks), tile, {sums, lows});
@@ -236,8 +240,13 @@ class ExpKernel : public Kernel {
         tile, peaks, peaks, target, [](auto x, auto peak, auto) HWY_ATTR {
           return ExpNonPositive(hn::Sub(x, peak));
         });
-    const Tile exps{target.data, target.stride, tile.outputs, tile.length,
-                    tile.layout, nullptr,       tile.hints};
+    const Tile exps{target.data,
+                    target.stride,
+                    tile.outputs,
+                    tile.length,
+                    tile.layout,
+                    nullptr,
+                    {tile.hints.has_few_rows, tile.hints.streams_from_cache}};
     Fold(Sum<T, Term::kValue, T, double>(), exps, {sums});
     T* scales = states.field<T>(kSumLow);
     Terms(peaks, tile.outputs, scales,
@@ -249,6 +258,12 @@ class ExpKernel : public Kernel {
 
  private:
   using Order = FloatOrder<T, true>;
+
+  static void FindPeaks(Tile tile, T* peaks) {
+    // The tile before has fetched this one.
+    tile.hints.exceeds_l2 = false;
+    Fold(Extreme<Order>(Order()), tile, {peaks});
+  }
 
   // What a map applies to each output's elements: NaN if it has no finite peak.
   template <typename Term>

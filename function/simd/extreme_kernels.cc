@@ -172,7 +172,8 @@ class TruthKernel : public ExtremeKernel<Order> {
       return ExtremeKernel<Order>::Reduce(tile, states);
     }
     for (int64_t row = 0; row < tile.outputs; ++row) {
-      states.field<Key>(0)[row] = SearchRow(tile.line(row), tile.length);
+      states.field<Key>(0)[row] = SearchRow(
+          tile.line(row), tile.length, LeadAlongRows<Extreme<Order>>(tile));
     }
   }
 
@@ -194,16 +195,19 @@ class TruthKernel : public ExtremeKernel<Order> {
 
   // Reads a long row only until the answer is known, a group at a time. A very
   // long one gives each group a piece of each quarter.
-  HWY_INLINE Key SearchRow(const std::byte* row, int64_t length) const {
+  HWY_INLINE Key SearchRow(const std::byte* row, int64_t length,
+                           int64_t lead) const {
     const Extreme<Order> reducer(this->order_);
     const Tag<Key> d;
     const auto zero = hn::Set(d, static_cast<Key>(this->order_.flip));
-    const bool in_quarters = length * sizeof(Key) >= kMinPartedBytes;
+    const bool in_quarters =
+        !kReadsOneStream && length * sizeof(Key) >= kMinPartedBytes;
     const int64_t gap = in_quarters ? length / 4 : kGroup / 4;
     const int64_t step = in_quarters ? kGroup / 4 : kGroup;
     const int64_t last = length - 3 * gap - kGroup / 4;
     for (int64_t at = 0;; at += step) {
       const std::byte* group = row + std::min(at, last) * sizeof(Key);
+      if (lead != 0) PrefetchBytes(group, lead, kGroup * sizeof(Key));
       const auto keys = FoldVectors<16>(
           reducer,
           [&](int64_t i) HWY_ATTR {

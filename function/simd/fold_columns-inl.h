@@ -18,6 +18,8 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // Lines this far apart are streams of their own. No packed tile has two.
 constexpr int64_t kDistantBytes = kTileBytes;
 
+constexpr int64_t kLeadAlongLines = 384;
+
 // A sweep merges 4 or 8 lines in registers; this is the logarithm. Caches serve
 // four best and DRAM eight. It also takes eight to repay loading and storing a
 // partial that is wider than its elements, or merging one of 64-bit integers.
@@ -75,8 +77,13 @@ HWY_INLINE void Sweep(R& reducer, const std::byte* plane,
       reducer.StartColumns(first_output + column);
       AccOf<R> acc = FoldVectors<kLines>(
           reducer,
-          [&](int64_t i)
-              HWY_ATTR { return reducer.Load(lines[i] + column * R::kSize); },
+          [&](int64_t i) HWY_ATTR {
+            const std::byte* from = lines[i] + column * R::kSize;
+            // Light reducers have enough loads under way without it.
+            if (kReadsAhead<R> && R::kNeedsChains)
+              Prefetch(from, kLeadAlongLines);
+            return reducer.Load(from);
+          },
           line);
       if (!fresh)
         acc = reducer.Merge(LoadAcc<AccOf<R>>(partials, slot + column), acc);

@@ -53,11 +53,9 @@ HWY_INLINE bool AreInRange(const Real* totals, const Tile& tile) {
   // A vector load would wait for the narrower stores that came just before.
   if (tile.outputs <= kLanes<Real>)
     return std::all_of(totals, totals + tile.outputs, trusts);
-  hwy::MakeSigned<Real> trusted = 0;
-  for (int64_t i = 0; i < tile.outputs; ++i) {
-    trusted += trusts(totals[i]);
-  }
-  return trusted == tile.outputs;
+  hwy::MakeSigned<Real> doubted = 0;
+  for (int64_t i = 0; i < tile.outputs; ++i) doubted |= -!trusts(totals[i]);
+  return doubted == 0;
 }
 
 // Replaces only the outputs that need it, so that a row's bits do not depend on

@@ -71,6 +71,8 @@ AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given,
   tile.stride = kFields * R::kSize;  // As it is, but now a constant.
   ForEachVectorOfRecords<1>(
       reducer, tile, partials, [&](const std::byte* records) HWY_ATTR {
+        if (kReadsAhead<R> && tile.hints.exceeds_l2)
+          PrefetchBytes(records, 2048, R::kStep * tile.stride);
         const auto fields = LoadFields<kFields>(RawTag<R>(), records);
         return FoldVectors<kFields>(
             reducer,
@@ -101,10 +103,8 @@ AXISFOLD_LOOP void FoldTransposed(R reducer, const Tile& given,
         // Side by side, the records look like no stream to a prefetcher.
         const std::byte* next = records;
         const auto prefetch = [&]() HWY_ATTR {
-          Unroll<CeilDiv(R::kStep * 16, 64)>([&](int) HWY_ATTR {
-            Prefetch(next, 2 * R::kStep * tile.stride);
-            next += 64;
-          });
+          PrefetchBytes(next, 2 * R::kStep * tile.stride, R::kStep * 16);
+          next += RoundUp(R::kStep * 16, 64);
         };
         prefetch();
         for (int64_t at = head; at < tile.length; at += kSide) {

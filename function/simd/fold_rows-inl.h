@@ -1,6 +1,5 @@
-// The loops for tiles in which each output's elements are adjacent. Caches and
-// DRAM serve several distant streams faster than one, so each loop reads from
-// the four quarters of a tile, or of a row.
+// The loops for tiles in which each output's elements are adjacent. They read
+// one stream, or else from the four quarters of a tile or of a row.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_SIMD_FOLD_ROWS_INL_H_) == \
@@ -28,30 +27,33 @@ constexpr int64_t kMinPartedBytes = 40 << 10;
 
 // Folds short row `row`, into every lane.
 template <typename R>
-HWY_INLINE AccOf<R> FoldOneRow(R reducer, const Span<R>& span, const Tile& tile,
-                               int64_t row) {
+HWY_INLINE AccOf<R> FoldOneRow(const R& reducer, const Span<R>& span,
+                               const Tile& tile, int64_t row) {
   AccOf<R> acc;
-  reducer.StartRow(row);
-  const std::byte* line = tile.line(row);
-  span.template Fold<1>(&reducer, &line, 0, &acc);
+  span.Fold(Abreast<R, 1>(
+                reducer, [&](int) HWY_ATTR { return row; },
+                [&](int) HWY_ATTR { return tile.line(row); }),
+            0, &acc);
   return FoldLanes(reducer, acc);
 }
 
 // Short rows are folded in batches, one row to each lane. A batch takes the
-// next few rows from each of several streams, which may overlap.
-template <typename Like>
+// next few rows from each stream. Streams may overlap, and so may batches.
+template <typename R>
 class Batch {
  public:
-  using Lane = typename Like::Lane;
+  using Lane = typename R::Lane;
 
-  // Fewer rows than this are faster one by one.
+  // Fewer rows than this are faster one by one, and so are longer streams.
   static bool Suits(const Tile& tile) {
+    if (kTakesOneRun && tile.length > kRunVectors * R::kStep) return false;
     return kLanes<Lane> > 1 &&
-           tile.outputs >= std::max<int64_t>(2 * kEach, kStreams - 1);
+           tile.outputs >=
+               std::max<int64_t>(std::min(kStreams, 2) * kEach, kStreams - 1);
   }
 
   explicit Batch(const Tile& tile)
-      : rows_(RoundUp(CeilDiv(tile.outputs, kStreams), kEach)) {
+      : rows_(std::max(CeilDiv(tile.outputs, kStreams), kEach)) {
     Unroll<kStreams>([&](int stream) HWY_ATTR {
       starts_[stream] = std::min(stream * rows_, tile.outputs - rows_);
       bases_[stream] =
@@ -59,24 +61,33 @@ class Batch {
     });
   }
 
-  HWY_INLINE bool Advance() { return (done_ += kEach) < rows_; }
+  HWY_INLINE bool Advance() {
+    if (done_ + kEach == rows_) return false;
+    done_ = std::min(done_ + kEach, rows_ - kEach);
+    return true;
+  }
 
-  template <typename R>
   HWY_INLINE AccOf<R> Fold(const R& reducer, const Span<R>& span,
                            const Tile& tile) const {
     AccOf<R> accs[kLanes<Lane>];
 #pragma GCC unroll 1
-    for (int64_t i = 0; i < kEach; ++i) {
-      const std::byte* lines[kStreams];
-      const auto reducers =
-          CopiesOf<kStreams>(reducer, [&](R& copy, int stream) HWY_ATTR {
-            copy.StartRow(first(stream) + i);
-            lines[stream] =
-                bases_[stream] + (tile.line_offsets
-                                      ? tile.line_offsets[first(stream) + i]
-                                      : (done_ + i) * tile.stride);
-          });
-      span.template Fold<kStreams>(reducers.data(), lines, 0, accs + i, kEach);
+    for (int64_t i = 0; i < kEach; i += kNeighbours) {
+      const auto within_stream = [&](int j) HWY_ATTR {
+        return done_ + i + j % kNeighbours;
+      };
+      const auto row_of = [&](int j) HWY_ATTR {
+        return starts_[j / kNeighbours] + within_stream(j);
+      };
+      const std::byte* line = nullptr;
+      const Abreast<R, kRows> rows(reducer, row_of, [&](int j) HWY_ATTR {
+        if (tile.line_offsets) return tile.data + tile.line_offsets[row_of(j)];
+        line = j % kNeighbours > 0
+                   ? line + Opaque(tile.stride)
+                   : bases_[j / kNeighbours] + within_stream(j) * tile.stride;
+        return line;
+      });
+      span.template Fold<kTakesOneRun>(rows, 0, accs + i,
+                                       kStreams > 1 ? kEach : 1);
     }
     return FoldTree<false, kLanes<Lane>>(
         reducer, [&](int64_t lane) HWY_ATTR { return accs[lane]; }, 0);
@@ -99,8 +110,13 @@ class Batch {
   }
 
  private:
-  static constexpr int kStreams =
-      std::min<int64_t>(kAbreast<Like>, kLanes<Lane>);
+  // Where a longer row is a stream of its own, batches are left with rows of
+  // one run. Those need few registers, and gain from sharing a loop with more.
+  static constexpr bool kTakesOneRun = kStreamsAbreast<R> < kAbreast<R>;
+  static constexpr int kRows =
+      std::min<int64_t>(kTakesOneRun ? 8 : kAbreast<R>, kLanes<Lane>);
+  static constexpr int kStreams = kReadsOneStream ? 1 : kRows;
+  static constexpr int kNeighbours = kRows / kStreams;
   static constexpr int64_t kEach = kLanes<Lane> / kStreams;
 
   HWY_INLINE int64_t first(int stream) const { return starts_[stream] + done_; }
@@ -115,7 +131,7 @@ template <typename R>
 AXISFOLD_LOOP void FoldShortRows(const R reducer, const Tile& given,
                                  Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
-  const Span<R> span(tile.length);
+  const Span<R> span(tile.length, LeadAlongRows<R>(tile));
   if (Batch<R>::Suits(tile)) {
     Batch<R> batch(tile);
     do {
@@ -184,53 +200,67 @@ struct Streams {
 
 // Streams in different rows get a total each. Streams in one row share one.
 template <int kRows, typename R>
-AXISFOLD_LOOP void FoldStreams(const R& reducer, const Tile& tile,
-                               const Streams streams, RowTotal<R>* totals) {
+HWY_INLINE void FoldStreams(const R& reducer, const Tile& tile,
+                            const Streams& streams, RowTotal<R>* totals) {
   constexpr int64_t kSpan = kSpanVectors * R::kStep;
-  const std::byte* lines[kRows];
-  const auto reducers = CopiesOf<kRows>(reducer, [&](R& copy, int i) HWY_ATTR {
-    const int64_t row = streams.row + i * streams.rows;
-    copy.StartRow(row);
-    lines[i] = tile.line(row) + i * streams.elements * R::kSize;
+  const auto row_of = [&](int i)
+                          HWY_ATTR { return streams.row + i * streams.rows; };
+  const Abreast<R, kRows> rows(reducer, row_of, [&](int i) HWY_ATTR {
+    return tile.line(row_of(i)) + i * streams.elements * R::kSize;
   });
-  const int64_t end = streams.start + streams.length;
+  const int64_t lead = LeadAlongRows<R>(tile);
+  int64_t end = streams.start + streams.length;
+  bool fresh = streams.start == 0;
+  if constexpr (kStreamsAbreast<R> == 1 && R::kIdempotent) {
+    // Loads that cross cache lines cost double. A span ends in whole vectors,
+    // so the row's last vector is taken apart, and the spans end aligned.
+    const std::byte* last = rows.line(0) + (end - R::kStep) * R::kSize;
+    totals->Add(reducer, reducer.Lift(reducer.Load(last), end - R::kStep),
+                fresh);
+    end -= Misalignment<typename R::Element>(last);
+    fresh = false;
+  }
   for (int64_t at = streams.start; at < end;) {
     const int64_t length = end - at >= kSpan + R::kStep ? kSpan : end - at;
     AccOf<R> accs[kRows];
-    Span<R>(length).template Fold<kRows>(reducers.data(), lines, at, accs);
+    Span<R>(length, lead).Fold(rows, at, accs);
     Unroll<kRows>([&](int i) HWY_ATTR {
       const bool shares = i > 0 && streams.rows == 0;
-      totals[shares ? 0 : i].Add(reducers[i], accs[i], at == 0 && !shares);
+      totals[shares ? 0 : i].Add(rows.reducer(i), accs[i], fresh && !shares);
     });
     at += length;
+    fresh = false;
   }
 }
 
 template <typename R>
-HWY_NOINLINE void FoldLongRows(const R reducer, const Tile& tile,
-                               Partials<typename R::Partial> partials) {
-  constexpr int kRows = kAbreast<R>;
-  RowTotal<R> totals[kRows];
+AXISFOLD_LOOP void FoldLongRows(const R reducer, const Tile& given,
+                                Partials<typename R::Partial> partials) {
+  constexpr int kRows = kStreamsAbreast<R>;
+  const Tile tile = given;  // Stores cannot alias a copy.
+  RowTotal<R> totals[kRows] = {};
   const bool in_parts =
-      tile.hints.has_few_rows || tile.length * R::kSize >= kMinPartedBytes;
-  // The rows before `together` go side by side. The others go alone or, if very
-  // long or few, as several parts of themselves.
-  const int64_t apart = in_parts ? 0 : tile.outputs / kRows;
-  const int64_t together = kRows * apart;
+      kRows > 1 &&
+      (tile.hints.has_few_rows || tile.length * R::kSize >= kMinPartedBytes);
+  // The first `apart` turns each take kRows rows side by side. The other rows
+  // go alone or, if very long or few, as several parts of themselves.
+  const int64_t apart = in_parts || kRows == 1 ? 0 : tile.outputs / kRows;
+  const int64_t others = (kRows - 1) * apart;
   const int64_t part =
       in_parts ? (tile.length / R::kStep - 1) / kRows * R::kStep : 0;
   const int64_t rest = kRows * part;
-  for (int64_t row = 0; row < tile.outputs;
-       row = row + 1 == apart ? together : row + 1) {
-    if (row < apart) {
-      FoldStreams<kRows>(reducer, tile, {row, 0, tile.length, apart}, totals);
-    } else {
-      if (in_parts)
-        FoldStreams<kRows>(reducer, tile, {row, 0, part, 0, part}, totals);
-      FoldStreams<1>(reducer, tile, {row, rest, tile.length - rest}, totals);
+  for (int64_t turn = 0; turn < tile.outputs - others; ++turn) {
+    const bool alone = turn >= apart;
+    const int64_t row = alone ? turn + others : turn;
+    if (!alone || in_parts) {
+      FoldStreams<kRows>(reducer, tile,
+                         {row, 0, alone ? part : tile.length, apart, part},
+                         totals);
     }
+    if (alone)
+      FoldStreams<1>(reducer, tile, {row, rest, tile.length - rest}, totals);
 #pragma GCC unroll 1
-    for (int i = 0; i < (row < apart ? kRows : 1); ++i) {
+    for (int i = 0; i < (alone ? 1 : kRows); ++i) {
       totals[i].Finish(reducer, partials, row + i * apart);
     }
   }

@@ -65,6 +65,34 @@ HWY_INLINE V PickFieldOfThree(const V (&blocks)[3]) {
   return hn::BitCast(hn::DFromV<V>(), hn::TableLookupBytes(field, table(0)));
 }
 
+// Gathers a field from whole vectors of records, for AVX-512.
+template <int kField, int kCount, typename V>
+HWY_INLINE V PermuteField(const V (&records)[kCount]) {
+  V field = records[0];
+#if AXISFOLD_AVX512
+  using T = hn::TFromV<V>;
+  // Each step takes what one more vector has, and keeps what the others gave.
+  alignas(64) static constexpr auto kSteps = [] {
+    std::array<std::array<T, kLanes<T>>, kCount> steps{};
+    for (int step = 1; step < kCount; ++step) {
+      for (int lane = 0; lane < kLanes<T>; ++lane) {
+        const int element = lane * kCount + kField;
+        steps[step][lane] = step == 1 ? element
+                            : element / kLanes<T> == step
+                                ? kLanes<T> + element % kLanes<T>
+                                : lane;
+      }
+    }
+    return steps;
+  }();
+  for (int step = 1; step < kCount; ++step) {
+    field = LookUpInTwo(field, records[step],
+                        hn::Load(Tag<T>(), kSteps[step].data()));
+  }
+#endif
+  return field;
+}
+
 // Loads a vector's worth of dense records of kCount elements, a field to a
 // vector.
 template <int kCount, typename D>
@@ -73,7 +101,15 @@ HWY_INLINE Fields<hn::Vec<D>, kCount> LoadFields(D d, const std::byte* from) {
   Fields<hn::Vec<D>, kCount> fields;
   auto* v = fields.values;
   constexpr int kBytes = hn::MaxLanes(D()) * sizeof(*records);
-  if constexpr (kCount == 2 && sizeof(*records) == 4 && kBytes > 16) {
+  if constexpr (AXISFOLD_AVX512 && kCount < 4 && kBytes == 64 &&
+                sizeof(*records) > 1) {
+    hn::Vec<D> whole[kCount];
+    for (int i = 0; i < kCount; ++i)
+      whole[i] = LoadAs<hn::TFromD<D>>(d, from + i * kBytes);
+    v[0] = PermuteField<0>(whole);
+    v[1] = PermuteField<1>(whole);
+    if constexpr (kCount == 3) v[2] = PermuteField<2>(whole);
+  } else if constexpr (kCount == 2 && sizeof(*records) == 4 && kBytes > 16) {
     // Loading by blocks spares the shuffles between them, which are slow.
     const auto pairs =
         Regroup<0>(LoadBlocks(d, from, 32), LoadBlocks(d, from + 16, 32));

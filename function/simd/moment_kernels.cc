@@ -141,23 +141,18 @@ class FloatMomentKernel : public MomentKernel {
     int64_t cancelled = 0;
     for (int64_t i = 0; i < tile.outputs; ++i) {
       mean[i] = sums[i] / std::max(count[i], 1.0);
-      scatter[i] = squares[i] - sums[i] * mean[i];
-      cancelled += Cancelled(most, mean[i], scatter[i], squares[i]);
-    }
-    if (tile.length == 1) {
+      const double from_sums = squares[i] - sums[i] * mean[i];
       // One element has no scatter, unless it is not finite.
-      for (int64_t i = 0; i < tile.outputs; ++i) {
-        scatter[i] = std::abs(mean[i]) * 0;
-      }
-    } else if (cancelled > 0) {
-      Recenter(tile, states, most, squares);
+      scatter[i] = count[i] > 1 ? from_sums : std::abs(mean[i]) * 0;
+      cancelled += Cancelled(most, count[i], mean[i], scatter[i], squares[i]);
     }
+    if (cancelled > 0) Recenter(tile, states, most, squares);
   }
 
   // Squares that overflow get a second chance too.
-  static bool Cancelled(double most, double mean, double scatter,
+  static bool Cancelled(double most, double count, double mean, double scatter,
                         double squares) {
-    return !(most * scatter >= squares) & std::isfinite(mean);
+    return (count > 1) & !(most * scatter >= squares) & std::isfinite(mean);
   }
 
   static HWY_NOINLINE void Recenter(const Tile& tile, const States& states,
@@ -175,7 +170,8 @@ class FloatMomentKernel : public MomentKernel {
     double squares[kMaxOutputs];
     Fold(reducer, tile, {sums, squares});
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      const bool redo = Cancelled(most, mean[i], scatter[i], first_squares[i]);
+      const bool redo =
+          Cancelled(most, count[i], mean[i], scatter[i], first_squares[i]);
       const double offset = sums[i] / count[i];
       const double centered = std::max(squares[i] - sums[i] * offset, 0.0);
       mean_low[i] = redo ? offset : 0;
@@ -184,13 +180,26 @@ class FloatMomentKernel : public MomentKernel {
     }
   }
 
-  static void CenterLeftOut(const Tile& tile, const double* centers) {
-    auto* values = reinterpret_cast<double*>(const_cast<std::byte*>(tile.data));
-    const bool rows = tile.layout == Layout::kRows;
-    for (int64_t line = 0, at = 0; line < tile.lines(); ++line) {
-      for (int64_t i = 0; i < tile.width(); ++i, ++at) {
-        const double center = centers[rows ? line : i];
-        values[at] = tile.keep[at] ? values[at] : center;
+  static void CenterLeftOut(const Tile tile,
+                            const double* HWY_RESTRICT centers) {
+    const auto center_line = [=](int64_t line, auto center_of) HWY_ATTR {
+      double* HWY_RESTRICT values =
+          reinterpret_cast<double*>(const_cast<std::byte*>(tile.line(line)));
+      const uint8_t* HWY_RESTRICT keep = tile.keep + line * tile.width();
+      for (int64_t i = 0; i < tile.width(); ++i) {
+        // It is +0 so far. Compilers would branch on a choice.
+        const uint64_t left_out = -uint64_t{keep[i] == 0};
+        WriteElement(ReadElement<uint64_t>(values, i) |
+                         (BitsAs<uint64_t>(center_of(i)) & left_out),
+                     values, i);
+      }
+    };
+    for (int64_t line = 0; line < tile.lines(); ++line) {
+      if (tile.layout == Layout::kRows) {
+        center_line(line, [center = centers[line]](int64_t)
+                              HWY_ATTR { return center; });
+      } else {
+        center_line(line, [=](int64_t i) HWY_ATTR { return centers[i]; });
       }
     }
   }
@@ -207,7 +216,10 @@ const Kernel* ChooseMomentKernel(const KernelRequest& request) {
   using Floats = FloatMomentKernel<float>;
   // A left-out element may have to hold a float64 mean.
   if (request.masked || SizeOf(dtype) == 8 || dtype == DType::kUInt32) {
-    return &kInstance<FloatMomentKernel<double>, Slack::kNone>;
+    using Doubles = FloatMomentKernel<double>;
+    return request.has_float64_result
+               ? &kInstance<Doubles, Slack::kNone>
+               : &kInstance<Doubles, Slack::kNarrowResult>;
   }
   if (dtype == DType::kInt32) {
     return &kInstance<FloatMomentKernel<int32_t>, Slack::kNone>;

@@ -98,7 +98,8 @@ class MomentKernel : public Kernel {
     }
   }
 
-  template <typename Out, typename Mean, typename Variance>
+  template <typename Out, bool kTakesRoot = true, typename Mean,
+            typename Variance>
   static HWY_INLINE void WriteResults(const Finishing& finishing, Mean mean,
                                       Variance variance) {
     const ReduceOp op = finishing.descriptor->op;
@@ -106,8 +107,9 @@ class MomentKernel : public Kernel {
       Generate<Out>(finishing.results[index], finishing.outputs, value);
     };
     if (op == ReduceOp::kVar) return write(0, variance);
-    write(op == ReduceOp::kMeanStd ? 1 : 0,
-          [=](int64_t i) HWY_ATTR { return std::sqrt(variance(i)); });
+    write(op == ReduceOp::kMeanStd ? 1 : 0, [=](int64_t i) HWY_ATTR {
+      return kTakesRoot ? std::sqrt(variance(i)) : variance(i);
+    });
     if (op == ReduceOp::kMeanStd) write(0, mean);
   }
 
@@ -136,6 +138,14 @@ class MomentKernel : public Kernel {
                            const Finishing& finishing) {
     const auto n = static_cast<double>(finishing.common_count);
     const double divisor = n * std::max(n - finishing.descriptor->ddof, 0.0);
+    if (n == 1) {
+      // The variance is 0 or NaN, and so its own root.
+      return WriteResults<Out, /*kTakesRoot=*/false>(
+          finishing, [=](int64_t i) HWY_ATTR { return sums[i]; },
+          [=, scale = 1 / divisor](int64_t i) HWY_ATTR {
+            return std::abs(static_cast<double>(sums[i])) * 0 * scale;
+          });
+    }
     WriteResults<Out>(
         finishing, [=](int64_t i) HWY_ATTR { return sums[i] / n; },
         [=](int64_t i)

@@ -37,6 +37,8 @@ HWY_NOINLINE void MoveElements(const Move& move, const std::byte* source,
          });
 }
 
+constexpr int64_t kWidestChunk = std::max<int64_t>(kLanes<uint8_t>, 32);
+
 // Dense lines of at least kChunk bytes. The last chunk overlaps the one before.
 template <int64_t kChunk>
 void MoveLines(const Move& move, const std::byte* source, std::byte* target) {
@@ -52,7 +54,8 @@ void MoveLines(const Move& move, const std::byte* source, std::byte* target) {
   Repeat(move.outer, source, target,
          [&](const std::byte* from, std::byte* to) HWY_ATTR {
            if (last > 0) copy(from, to);
-           for (int64_t i = kChunk; kChunk == 32 && i < last; i += kChunk) {
+           for (int64_t i = kChunk; kChunk == kWidestChunk && i < last;
+                i += kChunk) {
              copy(from + i, to + i);
            }
            copy(from + last, to + last);
@@ -243,9 +246,10 @@ Mover ChooseForType(const Move& move) {
   const Loop& inner = move.inner;
   if (inner.target_stride != kSize) return MoveElements<T>;
   if (inner.source_stride == kSize) {
-    constexpr Mover kByChunk[] = {MoveLines<1>, MoveLines<2>,  MoveLines<4>,
-                                  MoveLines<8>, MoveLines<16>, MoveLines<32>};
-    return kByChunk[std::min(63 - __builtin_clzll(inner.extent * kSize), 5)];
+    constexpr Mover kByChunk[] = {
+        MoveLines<1>,  MoveLines<2>,  MoveLines<4>,           MoveLines<8>,
+        MoveLines<16>, MoveLines<32>, MoveLines<kWidestChunk>};
+    return kByChunk[std::min(63 - __builtin_clzll(inner.extent * kSize), 6)];
   }
   if (inner.source_stride == 0) {
     if (kSize > 1 || inner.extent < 4 || inner.extent >= 64)

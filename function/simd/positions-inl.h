@@ -16,77 +16,76 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
+// The longest row whose positions travel with its keys.
+template <typename Key>
+constexpr int64_t kLongestTrackedRow =
+    std::min<int64_t>(20 * kLanes<Key>, sizeof(Key) == 1 ? 256 : 1024);
+
 template <typename T>
 constexpr auto kCounting = [] {
-  std::array<T, 128> numbers{};
+  std::array<T, std::max<int64_t>(kLongestTrackedRow<T>, 32)> numbers{};
   for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = i;
   return numbers;
 }();
 
-// The reducer for columns and records. Positions are unsigned, in lanes as wide
-// as a key. That of a float's NaN is not tracked.
-template <typename Order, bool kFewPositions,
-          typename Key = typename Order::Key>
+// Keys with their positions, which are unsigned and in lanes as wide as a key.
+// That of a float's NaN is not tracked.
+template <typename Order, Layout kLayout, typename Key = typename Order::Key>
 struct FirstExtreme : Reducer<Key, Key> {
   using V = Vector<Key>;
+  using Bits = typename Order::Bits;
 
+  static constexpr bool kIdempotent = true;
+  static constexpr bool kNeedsChains = true;
   static constexpr bool kTracksPosition = true;
 
   explicit FirstExtreme(Order order) : order(order) {}
 
   V Load(const std::byte* from) const { return order.Load(from); }
+  V Neutral(const std::byte*) const { return hn::Set(this->d, order.bottom()); }
   Pair<V> Lift(V keys, int64_t position) const {
-    const Tag<typename Order::Bits> positions;
-    // From memory, a broadcast takes the load unit alone.
-    if constexpr (kFewPositions)
-      position = kCounting<typename Order::Bits>[position];
-    return {keys, hn::BitCast(Tag<Key>(), hn::Set(positions, position))};
+    const Tag<Bits> d;
+    // From memory, positions take the load unit alone.
+    return {keys, hn::BitCast(this->d,
+                              kLayout == Layout::kRows
+                                  ? hn::LoadU(d, &kCounting<Bits>[position])
+                              : kLayout == Layout::kRecords
+                                  ? hn::Set(d, kCounting<Bits>[position])
+                                  : hn::Set(d, static_cast<Bits>(position)))};
   }
-  Pair<V> Merge(Pair<V> earlier, Pair<V> later) const {
+  static Pair<V> Append(Pair<V> earlier, Pair<V> later) {
     return {Order::Best(earlier.first, later.first), Winner(earlier, later)};
   }
-  // Positions only grow, so this needs no blend, which is slower.
   static V Winner(Pair<V> earlier, Pair<V> later) {
-    return LargerCount(
-        earlier.second,
-        hn::IfThenElseZero(Order::Exceeds(later.first, earlier.first),
-                           later.second));
+    return LaterWhere(Order::Exceeds(later.first, earlier.first), later.second,
+                      earlier.second);
+  }
+  Pair<V> Merge(Pair<V> a, Pair<V> b) const {
+    if constexpr (kLayout != Layout::kRows) return Append(a, b);
+    // The lanes of a row meet in any order.
+    return {Order::Best(a.first, b.first),
+            EarlierUnlessLost(a.second, Order::Exceeds(b.first, a.first),
+                              b.second, Order::Exceeds(a.first, b.first))};
   }
 
   Order order;
 };
 
-template <typename T, bool kLargest, bool kFewPositions, typename V>
-HWY_INLINE Pair<V> StepTwice(
-    const FirstExtreme<FloatOrder<T, kLargest>, kFewPositions>& reducer,
-    Pair<V> acc, V x, int64_t position, V y, int64_t y_position) {
-  const V between = kLargest ? hn::Max(x, acc.first) : hn::Min(x, acc.first);
-  const V winner = reducer.Winner(acc, reducer.Lift(x, position));
-  return {ExtremeOrNan<kLargest>(acc.first, x, y),
-          reducer.Winner({between, winner}, reducer.Lift(y, y_position))};
+template <typename Order, Layout kLayout, typename V>
+HWY_INLINE Pair<V> Step(const FirstExtreme<Order, kLayout>& reducer,
+                        Pair<V> acc, V x, int64_t position) {
+  return reducer.Append(acc, reducer.Lift(x, position));
 }
 
-// The reducer for short rows whose best key is known. Positions count down from
-// kLongest, so the first match gives the largest number, and no match 0.
-template <typename Order, typename Key = typename Order::Key>
-struct FirstMatch : Centered<Extreme<Order>, Key> {
-  using V = Vector<Key>;
-  using Bits = typename Order::Bits;
-  static constexpr int64_t kLongest =
-      std::min<int64_t>(20 * kLanes<Key>, sizeof(Key) == 1 ? 255 : 1024);
-  static constexpr auto kCountdown = [] {
-    std::array<Bits, kLongest + kMaxLanes> numbers{};
-    for (int64_t i = 0; i < kLongest; ++i) numbers[i] = kLongest - i;
-    return numbers;
-  }();
-
-  V Lift(V keys, int64_t position) const {
-    const auto numbers = hn::LoadU(Tag<Bits>(), kCountdown.data() + position);
-    return hn::IfThenElseZero(hn::Eq(keys, this->center),
-                              hn::BitCast(this->d, numbers));
-  }
-  V Merge(V a, V b) const { return LargerCount(a, b); }
-};
+template <typename T, bool kLargest, Layout kLayout, typename V>
+HWY_INLINE Pair<V> StepTwice(
+    const FirstExtreme<FloatOrder<T, kLargest>, kLayout>& reducer, Pair<V> acc,
+    V x, int64_t position, V y, int64_t y_position) {
+  const Pair<V> between{RunningExtreme<kLargest>(acc.first, x),
+                        reducer.Winner(acc, reducer.Lift(x, position))};
+  return {ExtremeUnlessNan<kLargest>(between.first, y, x, y),
+          reducer.Winner(between, reducer.Lift(y, y_position))};
+}
 
 // The first position in a row whose key `matches`.
 template <typename Order, typename Matches>
@@ -121,19 +120,11 @@ HWY_INLINE int64_t FindFirst(const Order& order, const std::byte* row,
   return found != 0 ? start + __builtin_ctzll(found) : 0;
 }
 
-// Where `best`, the best key of a row, first stands in it.
-template <typename Order, typename Key>
-HWY_NOINLINE int64_t FindBest(const Order order, const std::byte* row,
-                              int64_t length, Key best) {
-  if constexpr (kIsFloat<Key>) {
-    if (std::isnan(best)) {
-      return FindFirst(order, row, length,
-                       [](auto keys) HWY_ATTR { return hn::IsNaN(keys); });
-    }
-  }
-  return FindFirst(order, row, length, [best](auto keys) HWY_ATTR {
-    return hn::Eq(keys, hn::Set(Tag<Key>(), best));
-  });
+template <typename Order>
+HWY_NOINLINE int64_t FindNan(const Order order, const std::byte* row,
+                             int64_t length) {
+  return FindFirst(order, row, length,
+                   [](auto keys) HWY_ATTR { return hn::IsNaN(keys); });
 }
 
 // Sets `firsts[i]` to the first line of a column tile where `test_of(line)(i)`,

@@ -19,6 +19,7 @@ struct PowerSums : Reducer<T, Lane> {
   using V = Vector<Lane>;
   // float32 elements leave float64 many bits to spare.
   static constexpr bool kRounds = kIsFloat<Lane> && !std::is_same_v<T, float>;
+  static constexpr bool kNeedsChains = kIsFloat<Lane> && !kRounds;
 
   V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
   V Neutral(const std::byte*) const { return hn::Zero(Tag<Lane>()); }
@@ -48,7 +49,7 @@ struct CenteredPowerSums : Centered<PowerSums<T, double>, double> {
   }
 };
 
-#if HWY_TARGET == HWY_AVX2
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 
 // Conversions and additions share ports, so one addition goes to a multiplier.
 template <typename V>
@@ -81,15 +82,25 @@ class ByteColumns {
 
   // Interleaving kept to 16-byte blocks, which now go back in order.
   HWY_INLINE void AddTo(Partials<int32_t> partials, int64_t at) const {
-    Unroll<2>([&](int i) HWY_ATTR {
-      const auto blocks =
-          Regroup<16>(parts_[2 * i].Widened(), parts_[2 * i + 1].Widened());
-      const auto add = [&](Sums sums, int64_t to) HWY_ATTR {
-        StoreAcc(AddPairs(LoadAcc<Sums>(partials, to), sums), partials, to);
-      };
-      add(blocks.first, at + i * kLanes<int32_t>);
-      add(blocks.second, at + (i + 2) * kLanes<int32_t>);
-    });
+    Sums sums[4];
+    Unroll<4>([&](int i) HWY_ATTR { sums[i] = parts_[i].Widened(); });
+    const auto add = [&](Pair<Sums> two, int first) HWY_ATTR {
+      Unroll<2>([&](int i) HWY_ATTR {
+        const int64_t to = at + (first + 2 * i) * kLanes<int32_t>;
+        StoreAcc(AddPairs(LoadAcc<Sums>(partials, to),
+                          i == 0 ? two.first : two.second),
+                 partials, to);
+      });
+    };
+    const Pair<Sums> low = Regroup<16>(sums[0], sums[1]);
+    const Pair<Sums> high = Regroup<16>(sums[2], sums[3]);
+    if constexpr (kLanes<int8_t> == 32) {
+      add(low, 0);
+      add(high, 1);
+    } else {
+      add(Regroup<32>(low.first, high.first), 0);
+      add(Regroup<32>(low.second, high.second), 1);
+    }
   }
 
  private:
@@ -134,13 +145,13 @@ AXISFOLD_LOOP void SumByteColumnPowers(const Tile tile,
     for (int64_t column = 0; column < tile.outputs; column += kLanes<int8_t>) {
       const std::byte* from = tile.data + first * tile.stride + column;
       Columns columns;
-      // Each vector fetches one of the two cache lines below its pair.
-      const int64_t ahead =
-          (Columns::kLines + column / kLanes<int8_t> % 2) * tile.stride;
+      // Vectors that share a cache line each fetch for one of the two lines.
+      const int64_t ahead = (Columns::kLines + column / 32 % 2) * tile.stride;
       int64_t line = 0;
       for (; line + 1 < lines; line += 2) {
         const std::byte* pair = from + line * tile.stride;
         Prefetch(pair, ahead);
+        if (kLanes<int8_t> == 64) Prefetch(pair + tile.stride, ahead);
         columns.Add(Columns::Load(pair), Columns::Load(pair + tile.stride));
       }
       if (line < lines)
@@ -151,16 +162,17 @@ AXISFOLD_LOOP void SumByteColumnPowers(const Tile tile,
   }
 }
 
-#endif  // HWY_TARGET == HWY_AVX2
+#endif  // AVX2 or better
 
 // Exact, for up to 2^15 elements.
 template <typename T>
 void SumBytePowers(const Tile& tile, Partials<int32_t> partials) {
   if (tile.layout == Layout::kRows)
     return FoldRows(ByteRowPowerSums<T>(), tile, partials);
-#if HWY_TARGET == HWY_AVX2
-  if (tile.layout == Layout::kColumns && tile.outputs % kLanes<int8_t> == 0 &&
-      tile.line_offsets == nullptr && tile.plane_offsets == nullptr) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  if (tile.layout == Layout::kColumns && tile.length >= 8 &&
+      tile.outputs % kLanes<int8_t> == 0 && tile.line_offsets == nullptr &&
+      tile.plane_offsets == nullptr) {
     return SumByteColumnPowers<T>(tile, partials);
   }
 #endif

@@ -26,8 +26,8 @@ HWY_INLINE hn::Vec<D> LoadKeys(D d, const std::byte* from) {
     const auto bits = LoadAs<Bits>(d, from);
     const auto magnitude =
         hn::And(bits, hn::Set(d, std::numeric_limits<Bits>::max()));
-    const auto number =
-        hn::IfNegativeThenElse(bits, hn::Neg(magnitude), magnitude);
+    const auto number = hn::IfThenElse(hn::Lt(bits, hn::Zero(d)),
+                                       hn::Neg(magnitude), magnitude);
     return hn::IfThenElse(hn::Gt(magnitude, hn::Set(d, infinity)), top, number);
   } else if constexpr (std::is_unsigned_v<T> && sizeof(T) == sizeof(Key)) {
     return hn::Xor(LoadAs<Key>(d, from), hn::Not(top));
@@ -248,8 +248,14 @@ Key LowerBound(const Key* keys, int64_t count, int64_t k) {
   for (int64_t group = 0; group < groups; group += kLanes<Key>) {
     auto peak = hn::LoadU(d, keys + group);
     int64_t i = group + groups;
-    for (; i + kLanes<Key> <= count; i += groups)
-      peak = hn::Max(peak, hn::LoadU(d, keys + i));
+    const auto load = [&](int ahead) HWY_ATTR {
+      return hn::LoadU(d, keys + i + ahead * groups);
+    };
+    for (; i + 3 * groups + kLanes<Key> <= count; i += 4 * groups) {
+      peak = hn::Max(
+          peak, hn::Max(hn::Max(load(0), load(1)), hn::Max(load(2), load(3))));
+    }
+    for (; i + kLanes<Key> <= count; i += groups) peak = hn::Max(peak, load(0));
     if (i < count) {
       peak = hn::Max(peak, hn::IfThenElse(hn::FirstN(d, count - i),
                                           hn::LoadU(d, keys + i), bottom));

@@ -46,10 +46,13 @@ struct Reducer {
   static constexpr bool kIsRare = false;
   // Whether its arithmetic is so long that more streams would gain nothing.
   static constexpr bool kIsSlow = false;
+  // Whether each step waits long for the one before, unless chains alternate.
+  static constexpr bool kNeedsChains = false;
   // Whether Merge needs its operands in the order of their positions.
   static constexpr bool kTracksPosition = false;
 
   // For reducers that have a parameter for each output.
+  static constexpr bool kVariesByOutput = false;
   void StartRow(int64_t /*output*/) {}
   void StartColumns(int64_t /*first_output*/) {}
 };
@@ -63,6 +66,13 @@ constexpr bool kIsRareTarget =
     HWY_TARGET >= HWY_EMU128 || (HWY_ARCH_X86 && HWY_TARGET > HWY_AVX2);
 template <typename R>
 constexpr bool kIsCompact = kIsRareTarget || R::kIsRare;
+
+// Measured: with AVX-512, caches serve one stream fastest if it is prefetched.
+// With narrower vectors they serve several distant ones faster, left alone.
+constexpr bool kReadsOneStream = AXISFOLD_AVX512;
+
+template <typename R>
+constexpr bool kReadsAhead = kReadsOneStream && !R::kIsSlow;
 
 template <typename R>
 struct Rare : R {
@@ -85,12 +95,12 @@ HWY_INLINE AccOf<R> LiftTwo(const R& reducer, typename R::Input x,
   return Step(reducer, reducer.Lift(x, position), y, y_position);
 }
 
-// A reducer that rounds pairs them up first, which halves its chains.
+// Pairing them up first halves a chain's roundings, and its waiting.
 template <typename R, typename Acc>
 HWY_INLINE Acc StepTwice(const R& reducer, Acc acc, typename R::Input x,
                          int64_t position, typename R::Input y,
                          int64_t y_position) {
-  if constexpr (R::kRounds) {
+  if constexpr (R::kRounds || !R::kNeedsChains) {
     return reducer.Merge(acc, LiftTwo(reducer, x, position, y, y_position));
   } else {
     return Step(reducer, Step(reducer, acc, x, position), y, y_position);
@@ -100,6 +110,8 @@ HWY_INLINE Acc StepTwice(const R& reducer, Acc acc, typename R::Input x,
 // A reducer whose elements are measured from their output's `center`.
 template <typename Base, typename Center>
 struct Centered : Base {
+  static constexpr bool kVariesByOutput = true;
+
   void StartRow(int64_t output) { center = hn::Set(Base::d, centers[output]); }
   void StartColumns(int64_t first_output) {
     center = hn::LoadU(Base::d, centers + first_output);
@@ -146,13 +158,14 @@ HWY_INLINE Acc LoadAcc(Partials<Lane> partials, int64_t at) {
   }
 }
 
+// -0, which unlike +0 changes no bit of any sum.
 template <typename Acc>
-HWY_INLINE Acc ZeroAcc() {
+HWY_INLINE Acc NothingAdded() {
   if constexpr (kIsPair<Acc>) {
-    const auto zero = ZeroAcc<decltype(Acc::first)>();
-    return {zero, zero};
+    const auto nothing = NothingAdded<decltype(Acc::first)>();
+    return {nothing, nothing};
   } else {
-    return hn::Zero(hn::DFromV<Acc>());
+    return hn::SignBit(hn::DFromV<Acc>());
   }
 }
 

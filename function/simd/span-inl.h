@@ -24,9 +24,59 @@ constexpr int kAbreast = R::kStep == 1                 ? 1
                          : kIsCompact<R> || R::kIsSlow ? 2
                                                        : 4;
 
+// The same for rows that are streams in their own right.
+template <typename R>
+constexpr int kStreamsAbreast =
+    kReadsOneStream && !R::kNeedsChains && R::kStep * R::kSize == 64
+        ? 1
+        : kAbreast<R>;
+
+// How far to read ahead along a tile's rows, across any gaps between them. Zero
+// if that would not pay.
+template <typename R>
+HWY_INLINE int64_t LeadAlongRows(const Tile& tile) {
+  constexpr int64_t kLead = kStreamsAbreast<R> == 1 ? 2048 : 1024;
+  if (!kReadsAhead<R> || !tile.hints.exceeds_l2) return 0;
+  const int64_t bytes = tile.length * R::kSize;
+  if (bytes >= 2 * kLead) return kLead;
+  if (tile.line_offsets != nullptr) return 0;
+  if (tile.stride >= bytes && tile.stride <= bytes + 64)
+    return kLead + 2 * bytes;
+  return tile.stride * (2 * kLead >> (63 - __builtin_clzll(bytes)));
+}
+
 // A reducer that rounds adds pairs of vectors into runs, and runs into the
 // span's total. A run is 7 additions deep, and a span 6 + its runs.
 constexpr int64_t kRunVectors = 12;
+
+// Rows that are read side by side.
+template <typename R, int kRows>
+class Abreast {
+ public:
+  // `row_of(i)` is row i's number in the tile, and `line_of(i)` its address.
+  template <typename RowOf, typename LineOf>
+  HWY_INLINE Abreast(const R& reducer, const RowOf& row_of,
+                     const LineOf& line_of)
+      : reducers_(Copies(reducer, std::make_integer_sequence<int, kCopies>())) {
+    Unroll<kCopies>([&](int i) HWY_ATTR { reducers_[i].StartRow(row_of(i)); });
+    Unroll<kRows>([&](int i) HWY_ATTR { lines_[i] = line_of(i); });
+  }
+
+  const R& reducer(int i) const { return reducers_[i % kCopies]; }
+  const std::byte* line(int i) const { return lines_[i]; }
+
+ private:
+  static constexpr int kCopies = R::kVariesByOutput ? kRows : 1;
+
+  template <int... kCopy>
+  static HWY_INLINE std::array<R, kCopies> Copies(
+      const R& reducer, std::integer_sequence<int, kCopy...>) {
+    return {(static_cast<void>(kCopy), reducer)...};
+  }
+
+  std::array<R, kCopies> reducers_;
+  const std::byte* lines_[kRows];
+};
 
 // A stretch of a row: a head of up to one vector, and then whole vectors.
 template <typename R>
@@ -34,56 +84,77 @@ class Span {
  public:
   using Acc = AccOf<R>;
 
-  explicit Span(int64_t length)
+  Span(int64_t length, int64_t lead)
       : length_(length),
+        lead_(lead),
         head_(((length - 1) & (R::kStep - 1)) + 1),
         in_head_(hn::FirstN(R::d, head_)) {}
 
-  // Folds the span that begins at element `start` in each of kRows rows, which
-  // have a reducer each. Row i's result goes to `results[i * apart]`.
-  template <int kRows>
-  HWY_INLINE void Fold(const R* reducers, const std::byte* const* rows,
-                       int64_t start, Acc* results, int64_t apart = 1) const {
-    const auto load = [&](int row, int64_t at) HWY_ATTR {
-      return reducers[row].Load(rows[row] + at * R::kSize);
+  // Folds the span that begins at element `start` in each of the rows. Row i's
+  // result goes to `results[i * apart]`.
+  template <bool kIsOneRun = false, int kRows>
+  HWY_INLINE void Fold(const Abreast<R, kRows>& rows, int64_t start,
+                       Acc* results, int64_t apart = 1) const {
+    // Calls `body(row, reducer, from)` to read `vectors` of each row.
+    const auto for_each_row = [&](int64_t at, int vectors,
+                                  const auto& body) HWY_ATTR {
+      const int64_t offset = kRows > 1 ? Opaque(at * R::kSize) : at * R::kSize;
+      if (kReadsAhead<R> && lead_ != 0) {
+        const int64_t ahead =
+            kRows > 1 ? Opaque(offset + lead_) : offset + lead_;
+        Unroll<kRows>([&](int row) HWY_ATTR {
+          PrefetchBytes(rows.line(row), ahead, vectors * kVectorBytes);
+        });
+      }
+      Unroll<kRows>([&](int row) HWY_ATTR {
+        body(row, rows.reducer(row), rows.line(row) + offset);
+      });
     };
     typename R::Input heads[kRows];
-    Unroll<kRows>([&](int row) HWY_ATTR { heads[row] = load(row, start); });
+    for_each_row(start, 1,
+                 [&](int row, const R& reducer, const std::byte* from)
+                     HWY_ATTR { heads[row] = reducer.Load(from); });
     if (!R::kIdempotent || HWY_UNLIKELY(length_ < R::kStep)) {
       Unroll<kRows>([&](int row) HWY_ATTR {
-        heads[row] =
-            hn::IfThenElse(in_head_, heads[row],
-                           reducers[row].Neutral(rows[row] + start * R::kSize));
+        heads[row] = hn::IfThenElse(
+            in_head_, heads[row],
+            rows.reducer(row).Neutral(rows.line(row) + start * R::kSize));
       });
     }
     Acc accs[kRows];
     Unroll<kRows>([&](int row) HWY_ATTR {
-      accs[row] = reducers[row].Lift(heads[row], start);
+      accs[row] = rows.reducer(row).Lift(heads[row], start);
     });
     int64_t at = start + head_;
     const int64_t end = start + length_;
     if (((length_ - head_) & R::kStep) != 0) {
-      Unroll<kRows>([&](int row) HWY_ATTR {
-        accs[row] = Step(reducers[row], accs[row], load(row, at), at);
-      });
+      for_each_row(
+          at, 1,
+          [&](int row, const R& reducer, const std::byte* from) HWY_ATTR {
+            accs[row] = Step(reducer, accs[row], reducer.Load(from), at);
+          });
       at += R::kStep;
     }
     const auto step_until = [&](int64_t stop) HWY_ATTR {
       for (; at < stop; at += 2 * R::kStep) {
-        Unroll<kRows>([&](int row) HWY_ATTR {
-          accs[row] = StepTwice(reducers[row], accs[row], load(row, at), at,
-                                load(row, at + R::kStep), at + R::kStep);
-        });
+        for_each_row(
+            at, 2,
+            [&](int row, const R& reducer, const std::byte* from) HWY_ATTR {
+              accs[row] =
+                  StepTwice(reducer, accs[row], reducer.Load(from), at,
+                            reducer.Load(from + kVectorBytes), at + R::kStep);
+            });
       }
     };
-    if constexpr (R::kRounds) {
+    if constexpr (R::kRounds && !kIsOneRun) {
       Acc totals[kRows];
-      Unroll<kRows>([&](int row) HWY_ATTR { totals[row] = ZeroAcc<Acc>(); });
+      Unroll<kRows>([&](int row)
+                        HWY_ATTR { totals[row] = NothingAdded<Acc>(); });
       do {
         step_until(std::min(end, at + kRunVectors * R::kStep));
         Unroll<kRows>([&](int row) HWY_ATTR {
-          totals[row] = reducers[row].Merge(totals[row], accs[row]);
-          accs[row] = ZeroAcc<Acc>();
+          totals[row] = rows.reducer(row).Merge(totals[row], accs[row]);
+          accs[row] = NothingAdded<Acc>();
         });
       } while (at < end);
       Unroll<kRows>([&](int row)
@@ -96,24 +167,13 @@ class Span {
   }
 
  private:
+  static constexpr int64_t kVectorBytes = R::kStep * R::kSize;
+
   int64_t length_;
+  int64_t lead_;
   int64_t head_;
   decltype(hn::FirstN(R::d, 0)) in_head_;
 };
-
-// A copy of `reducer` for each of kRows rows, as `start(copy, row)` sets it up.
-template <typename R, typename Start, int... kRow>
-HWY_INLINE std::array<R, sizeof...(kRow)> CopiesOf(
-    const R& reducer, const Start& start, std::integer_sequence<int, kRow...>) {
-  std::array<R, sizeof...(kRow)> copies{(static_cast<void>(kRow), reducer)...};
-  (start(copies[kRow], kRow), ...);
-  return copies;
-}
-
-template <int kRows, typename R, typename Start>
-HWY_INLINE std::array<R, kRows> CopiesOf(const R& reducer, const Start& start) {
-  return CopiesOf(reducer, start, std::make_integer_sequence<int, kRows>());
-}
 
 }  // namespace axisfold::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -35,6 +35,9 @@ constexpr int64_t kLanes = hn::MaxLanes(Tag<Lane>());
 // A hot loop: one copy of it, with every lambda inlined.
 #define AXISFOLD_LOOP HWY_NOINLINE HWY_FLATTEN
 
+#undef AXISFOLD_AVX512
+#define AXISFOLD_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
+
 #undef AXISFOLD_NATIVE_FLOAT16
 #define AXISFOLD_NATIVE_FLOAT16                \
   ((HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || \
@@ -153,6 +156,19 @@ HWY_INLINE Pair<Pair<V>> Regroup(Pair<V> a, Pair<V> b) {
   return {{firsts.first, seconds.first}, {firsts.second, seconds.second}};
 }
 
+#if AXISFOLD_AVX512
+// The lanes at `indices` of `low` and `high` together, modulo their number.
+template <typename V>
+HWY_INLINE V LookUpInTwo(V low, V high, V indices) {
+  constexpr int kSize = sizeof(hn::TFromV<V>);
+  static_assert(kSize > 1);
+  return V{
+      kSize == 2   ? _mm512_permutex2var_epi16(low.raw, indices.raw, high.raw)
+      : kSize == 4 ? _mm512_permutex2var_epi32(low.raw, indices.raw, high.raw)
+                   : _mm512_permutex2var_epi64(low.raw, indices.raw, high.raw)};
+}
+#endif
+
 template <typename V>
 HWY_INLINE auto EitherIsNan(V a, V b) {
 #if HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
@@ -206,6 +222,19 @@ HWY_INLINE bool IsAlignedFor(const void* address) {
   return reinterpret_cast<uintptr_t>(address) % alignof(T) == 0;
 }
 
+// How many elements lie between the last whole vector's address and this one.
+template <typename T>
+HWY_INLINE int64_t Misalignment(const void* address) {
+  return reinterpret_cast<uintptr_t>(address) / sizeof(T) % kLanes<T>;
+}
+
+// Hides a value from the optimiser. Addresses that share a hidden offset stay a
+// base and that offset, where each would otherwise get a counter of its own.
+HWY_INLINE int64_t Opaque(int64_t value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 // A hint, which is harmless at any address.
 HWY_INLINE void Prefetch(const std::byte* from, int64_t offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object.
@@ -213,42 +242,99 @@ HWY_INLINE void Prefetch(const std::byte* from, int64_t offset) {
       reinterpret_cast<uintptr_t>(from) + offset));
 }
 
-// The larger of small counts, in whichever lanes have an instruction for it.
-template <typename V>
-HWY_INLINE V LargerCount(V a, V b) {
-#if HWY_TARGET == HWY_SCALAR
-  using Count = hwy::MakeUnsigned<hn::TFromV<V>>;
-#else
-  using Count =
-      hwy::UnsignedFromSize<std::min<size_t>(sizeof(hn::TFromV<V>), 4)>;
-#endif
-  const Tag<Count> d;
-  return hn::BitCast(hn::DFromV<V>(),
-                     hn::Max(hn::BitCast(d, a), hn::BitCast(d, b)));
+HWY_INLINE void PrefetchBytes(const std::byte* from, int64_t offset,
+                              int64_t count) {
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < count; i += 64) Prefetch(from, offset + i);
 }
 
-// The larger or the smaller, or some NaN if either is one.
+// Lanes in which every target can compare the small counts that V holds.
+#if HWY_TARGET == HWY_SCALAR
+template <typename V>
+using CountTag = Tag<hwy::MakeUnsigned<hn::TFromV<V>>>;
+#else
+template <typename V>
+using CountTag =
+    Tag<hwy::UnsignedFromSize<std::min<size_t>(sizeof(hn::TFromV<V>), 4)>>;
+#endif
+
+// `later` where `mask` is set, and otherwise `earlier`, which is no larger.
+template <typename Mask, typename V>
+HWY_INLINE V LaterWhere(Mask mask, V later, V earlier) {
+#if AXISFOLD_AVX512
+  return hn::IfThenElse(mask, later, earlier);
+#else
+  // A blend is slower.
+  const CountTag<V> d;
+  return hn::BitCast(hn::DFromV<V>(),
+                     hn::Max(hn::BitCast(d, earlier),
+                             hn::BitCast(d, hn::IfThenElseZero(mask, later))));
+#endif
+}
+
+// The smaller of two counts, unless one of them has lost.
+template <typename Mask, typename V>
+HWY_INLINE V EarlierUnlessLost(V a, Mask a_lost, V b, Mask b_lost) {
+  const hn::DFromV<V> d;
+  const auto smaller = [&](V x, V y) HWY_ATTR {
+    const CountTag<V> counts;
+    return hn::BitCast(d,
+                       hn::Min(hn::BitCast(counts, x), hn::BitCast(counts, y)));
+  };
+#if AXISFOLD_AVX512
+  return hn::IfThenElse(a_lost, b, hn::IfThenElse(b_lost, a, smaller(a, b)));
+#else
+  return smaller(hn::Or(a, hn::VecFromMask(d, a_lost)),
+                 hn::Or(b, hn::VecFromMask(d, b_lost)));
+#endif
+}
+
+// The larger or the smaller. A NaN in `a` stays, but one in `b` may be lost.
+template <bool kLargest, typename V>
+HWY_INLINE V RunningExtreme(V a, V b) {
+  const V extreme = kLargest ? hn::Max(b, a) : hn::Min(b, a);
+  // x86 gives the second operand if either is a NaN.
+  if constexpr (HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128) return extreme;
+  return hn::Or(extreme, hn::VecFromMask(hn::DFromV<V>(), hn::IsNaN(a)));
+}
+
+// The same, but a NaN also where `x` or `y` is one.
+template <bool kLargest, typename V>
+HWY_INLINE V ExtremeUnlessNan(V a, V b, V x, V y) {
+  const hn::DFromV<V> d;
+#if AXISFOLD_AVX512
+  // Highway has no masked Max.
+  const auto nan = hn::NaN(d).raw;
+  if constexpr (sizeof(hn::TFromV<V>) == 4) {
+    const auto numbers = _mm512_cmp_ps_mask(x.raw, y.raw, _CMP_ORD_Q);
+    return V{kLargest ? _mm512_mask_max_ps(nan, numbers, b.raw, a.raw)
+                      : _mm512_mask_min_ps(nan, numbers, b.raw, a.raw)};
+  } else {
+    const auto numbers = _mm512_cmp_pd_mask(x.raw, y.raw, _CMP_ORD_Q);
+    return V{kLargest ? _mm512_mask_max_pd(nan, numbers, b.raw, a.raw)
+                      : _mm512_mask_min_pd(nan, numbers, b.raw, a.raw)};
+  }
+#else
+  return hn::Or(RunningExtreme<kLargest>(a, b),
+                hn::VecFromMask(d, EitherIsNan(x, y)));
+#endif
+}
+
+// The larger or the smaller, or some NaN if any is one.
 template <bool kLargest, typename V>
 HWY_INLINE V ExtremeOrNan(V a, V b) {
-#if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
-  const auto lost = hn::IsNaN(b);  // x86 keeps a NaN in the second operand.
-#else
-  const auto lost = EitherIsNan(a, b);
-#endif
-  return hn::Or(kLargest ? hn::Max(b, a) : hn::Min(b, a),
-                hn::VecFromMask(hn::DFromV<V>(), lost));
+  // Sooner ready than by way of a mask. A NaN survives Or.
+  if constexpr (AXISFOLD_AVX512) {
+    return hn::Or(RunningExtreme<kLargest>(a, b),
+                  RunningExtreme<kLargest>(b, a));
+  }
+  return ExtremeUnlessNan<kLargest>(a, b, b, b);
 }
 
-// The same of three, for one test of NaN on x86.
 template <bool kLargest, typename V>
 HWY_INLINE V ExtremeOrNan(V a, V b, V c) {
-#if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
-  const V best =
-      kLargest ? hn::Max(c, hn::Max(b, a)) : hn::Min(c, hn::Min(b, a));
-  return hn::Or(best, hn::VecFromMask(hn::DFromV<V>(), EitherIsNan(b, c)));
-#else
-  return ExtremeOrNan<kLargest>(a, ExtremeOrNan<kLargest>(b, c));
-#endif
+  return ExtremeUnlessNan<kLargest>(a, kLargest ? hn::Max(b, c) : hn::Min(b, c),
+                                    b, c);
 }
 
 // Adds up whole vectors of doubles.

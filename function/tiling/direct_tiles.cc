@@ -25,7 +25,9 @@ constexpr int64_t kMaxRowAsColumnsBytes = 256;
 // Column tiles read this much from each line, which keeps the prefetchers busy,
 // and join lines that are far shorter.
 constexpr int64_t kLineBytes = 16 << 10;
-constexpr int64_t kMinStripBytes = 384;
+constexpr int64_t kMinStripBytes = 1024;
+// Shorter lines than this are too little for a sweep of only four.
+constexpr int64_t kMinStreamBytes = 192;
 // Enough lines that merging a column tile's states costs little beside it.
 constexpr int64_t kLines = 128;
 // A column tile's lines and planes share the table.
@@ -167,7 +169,7 @@ class DirectTiler : public Tiler {
     const int64_t strip_bytes =
         kept_.max_piece_size() * program_.columns_per_output * lines * size_;
     program_.hints.streams_from_cache = bytes_ < kUncachedBytes &&
-                                        strip_bytes >= kMinStripBytes / 2 &&
+                                        strip_bytes >= kMinStreamBytes &&
                                         std::abs(down.stride.x) < kLineBytes;
     const bool cuts_lines =
         kept_.cut() == 0 && kept_.max_piece_size() < kept_.run(0).extent;

@@ -41,8 +41,11 @@ bool TryChunks(Program* program) {
                       program->x->dtype});
   int64_t length = std::max(kernel->lanes, 16);
   while (length < 256 && length * length * k <= 4 * extent) length *= 2;
-  if (extent < (4 * k + 8) * length) return false;
+  // A row of few vectors of keys is ranked as it is.
+  const int64_t shortest = 96 * std::min(kernel->lanes, 16);
+  if (extent < std::max((4 * k + 8) * length, shortest)) return false;
 
+  program->hints.exceeds_l2 = ExceedsL2(*program);
   program->chunk_length = length;
   program->chunk_kernel = kernel;
   // Each winner costs about as much as reading 2 KB.

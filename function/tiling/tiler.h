@@ -13,6 +13,9 @@ namespace axisfold::internal {
 // Tasks to aim for, by splitting the reduced space if outputs are few.
 inline constexpr int64_t kWantedTasks = 64;
 
+// A core's own cache, on CPUs whose kernels read ahead.
+inline constexpr int64_t kL2Bytes = 1 << 20;
+
 // Reads tiles where they lie. Returns false if that would be wrong or slow.
 bool TryDirectTiles(Program* program);
 void PlanPackedTiles(Program* program);
@@ -26,6 +29,10 @@ inline constexpr int64_t kMaxCountedElements = int64_t{1} << 50;
 inline int64_t Elements(const Spaces& spaces) {
   return std::min(spaces.kept.size() * spaces.reduced.size(),
                   kMaxCountedElements);
+}
+
+inline bool ExceedsL2(const Program& program) {
+  return Elements(program.spaces) * SizeOf(program.x->dtype) > kL2Bytes;
 }
 
 // How many states a tile needs. A strip's must also hold a second set, for the
