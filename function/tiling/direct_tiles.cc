@@ -202,8 +202,11 @@ class DirectTiler : public Tiler {
     if (maps_ || down.stride.x != width * size_) return 1;
     const int64_t state_bytes = kernel_.fields * kernel_.field_size;
     const auto repays_doubling = [&](int64_t lines) {
+      // The wider a strip is already, the less it gains.
+      const int64_t strip = lines * width;
+      const int64_t per_field = strip * size_ < 2 * kMinStreamBytes ? 32 : 512;
       return down.extent >=
-             lines * (lines * width < kernel_.lanes ? 16 : 32 * kernel_.fields);
+             lines * (strip < kernel_.lanes ? 16 : per_field * kernel_.fields);
     };
     int64_t lines = 1;
     while (lines * width * size_ < kMinStripBytes && repays_doubling(lines) &&
