@@ -24,7 +24,8 @@ enum class Layout : uint8_t {
   kRecords,  // Short rows in the caller's memory, at least `lanes` of them.
 };
 
-// These change the order of operations, so all tiles of a reduction share them.
+// These may change the order of operations, so all tiles of a reduction share
+// them.
 struct TileHints {
   // No tile has four rows, which could be read side by side.
   bool has_few_rows = false;

@@ -169,28 +169,24 @@ class ArgKernel : public Kernel {
   }
 
   // Each lane notes the group in which it last rose, so only one group is read
-  // again. All but the outermost groups, which overlap others, are aligned.
-  // Segments keep the groups' numbers within a lane, and grow, as the first may
-  // settle the matter.
+  // again. The last group overlaps the one before it. Segments keep the groups'
+  // numbers within a lane, and grow, as the first may settle the matter.
   HWY_INLINE int64_t SearchLongRow(const std::byte* row, int64_t length,
                                    int64_t lead, Key* key) const {
     const Extreme<Order> reducer(order_);
     const Tag<Key> d;
     const Tag<Bits> counts;
-    const auto within = [last = length - kGroup](int64_t at) HWY_ATTR {
-      return std::clamp<int64_t>(at, 0, last);
-    };
+    const int64_t last = length - kGroup;
     Key best = order_.bottom();
     int64_t best_start = 0;
     int64_t groups = sizeof(Key) == 1 ? 4 : 255;
-    for (int64_t start = -Misalignment<Key>(row);
-         start < length && !order_.IsTop(best);) {
+    for (int64_t start = 0; start < length && !order_.IsTop(best);) {
       const int64_t end = std::min(start + groups * kGroup, length);
       V peaks = reducer.Neutral(row);
       auto number = hn::Zero(counts);
       V rises = hn::Zero(d);
       for (int64_t at = start; at < end; at += kGroup) {
-        const std::byte* group = row + within(at) * sizeof(Key);
+        const std::byte* group = row + std::min(at, last) * sizeof(Key);
         if (lead != 0) PrefetchBytes(group, lead, kGroup * sizeof(Key));
         const V peak = FoldVectors<kGroupVectors>(
             reducer,
@@ -209,12 +205,12 @@ class ArgKernel : public Kernel {
         if constexpr (kIsFloat<Key>) {
           if (order_.IsNan(best)) {
             *key = best;
-            const int64_t from = within(start);
+            const int64_t from = std::min(start, last);
             return from + FindNan(order_, row + from * sizeof(Key), end - from);
           }
         }
         const int64_t group = hn::GetLane(hn::BitCast(counts, top.second));
-        best_start = within(start + group * kGroup);
+        best_start = std::min(start + group * kGroup, last);
       }
       start = end;
       groups = std::min<int64_t>(4 * groups, 255);

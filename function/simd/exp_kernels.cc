@@ -240,13 +240,9 @@ class ExpKernel : public Kernel {
         tile, peaks, peaks, target, [](auto x, auto peak, auto) HWY_ATTR {
           return ExpNonPositive(hn::Sub(x, peak));
         });
-    const Tile exps{target.data,
-                    target.stride,
-                    tile.outputs,
-                    tile.length,
-                    tile.layout,
-                    nullptr,
-                    {tile.hints.has_few_rows, tile.hints.streams_from_cache}};
+    Tile exps = Fetched(tile);
+    exps.data = target.data;
+    exps.stride = target.stride;
     Fold(Sum<T, Term::kValue, T, double>(), exps, {sums});
     T* scales = states.field<T>(kSumLow);
     Terms(peaks, tile.outputs, scales,
@@ -259,10 +255,14 @@ class ExpKernel : public Kernel {
  private:
   using Order = FloatOrder<T, true>;
 
-  static void FindPeaks(Tile tile, T* peaks) {
-    // The tile before has fetched this one.
+  // Taking one tile's exponentials fetches the next.
+  static Tile Fetched(Tile tile) {
     tile.hints.exceeds_l2 = false;
-    Fold(Extreme<Order>(Order()), tile, {peaks});
+    return tile;
+  }
+
+  static void FindPeaks(const Tile& tile, T* peaks) {
+    Fold(Extreme<Order>(Order()), Fetched(tile), {peaks});
   }
 
   // What a map applies to each output's elements: NaN if it has no finite peak.

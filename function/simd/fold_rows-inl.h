@@ -209,27 +209,16 @@ HWY_INLINE void FoldStreams(const R& reducer, const Tile& tile,
     return tile.line(row_of(i)) + i * streams.elements * R::kSize;
   });
   const int64_t lead = LeadAlongRows<R>(tile);
-  int64_t end = streams.start + streams.length;
-  bool fresh = streams.start == 0;
-  if constexpr (kStreamsAbreast<R> == 1 && R::kIdempotent) {
-    // Loads that cross cache lines cost double. A span ends in whole vectors,
-    // so the row's last vector is taken apart, and the spans end aligned.
-    const std::byte* last = rows.line(0) + (end - R::kStep) * R::kSize;
-    totals->Add(reducer, reducer.Lift(reducer.Load(last), end - R::kStep),
-                fresh);
-    end -= Misalignment<typename R::Element>(last);
-    fresh = false;
-  }
+  const int64_t end = streams.start + streams.length;
   for (int64_t at = streams.start; at < end;) {
     const int64_t length = end - at >= kSpan + R::kStep ? kSpan : end - at;
     AccOf<R> accs[kRows];
     Span<R>(length, lead).Fold(rows, at, accs);
     Unroll<kRows>([&](int i) HWY_ATTR {
       const bool shares = i > 0 && streams.rows == 0;
-      totals[shares ? 0 : i].Add(rows.reducer(i), accs[i], fresh && !shares);
+      totals[shares ? 0 : i].Add(rows.reducer(i), accs[i], at == 0 && !shares);
     });
     at += length;
-    fresh = false;
   }
 }
 

@@ -43,7 +43,10 @@ AXISFOLD_LOOP void MapElements(const Tile tile, const T* a, const T* b,
     // outermost two are aligned. Those overlap others, and so are read first.
     const auto first_vector = result(0);
     const auto final_vector = result(last);
-    const int64_t misaligned = last < 16 * kLanes<T> ? 0 : Misalignment<T>(to);
+    const int64_t misaligned =
+        last < 16 * kLanes<T>
+            ? 0
+            : reinterpret_cast<uintptr_t>(to) / sizeof(T) % kLanes<T>;
 #pragma GCC unroll 2
     for (int64_t i = kLanes<T> - misaligned; i < last; i += kLanes<T>) {
       if constexpr (kPrefetches) {

@@ -222,12 +222,6 @@ HWY_INLINE bool IsAlignedFor(const void* address) {
   return reinterpret_cast<uintptr_t>(address) % alignof(T) == 0;
 }
 
-// How many elements lie between the last whole vector's address and this one.
-template <typename T>
-HWY_INLINE int64_t Misalignment(const void* address) {
-  return reinterpret_cast<uintptr_t>(address) / sizeof(T) % kLanes<T>;
-}
-
 // Hides a value from the optimiser. Addresses that share a hidden offset stay a
 // base and that offset, where each would otherwise get a counter of its own.
 HWY_INLINE int64_t Opaque(int64_t value) {

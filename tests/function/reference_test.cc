@@ -41,6 +41,11 @@ INSTANTIATE_FOR_OPS(Search, op.has_index());
 class Truth : public Reference {};
 INSTANTIATE_FOR_OPS(Truth, op.results[0].rule == ResultRule::kTruth);
 
+class Exponential : public Reference {};
+INSTANTIATE_FOR_OPS(Exponential, op.op == ReduceOp::kSoftmax ||
+                                     op.op == ReduceOp::kLogSoftmax ||
+                                     op.op == ReduceOp::kLogSumExp);
+
 TEST_P(Reference, RandomCases) {
   Backwards backwards;
   for (const DType dtype : Types()) {
@@ -58,7 +63,7 @@ TEST_P(Reference, NeedleAtEveryPosition) {
     const Reals needles = IsFloat(dtype)
                               ? Reals{kNaN, kInf, -kInf, 0, 3}
                               : Reals{Highest(dtype), Lowest(dtype), 0};
-    for (const int length : {1, 2, 3, 4, 7, 13, 21, 33, 70}) {
+    for (const int length : {1, 2, 3, 4, 7, 13, 21, 33, 70, 83}) {
       std::vector<Reals> rows;
       for (const Real needle : needles) {
         for (int i = 0; i < length; ++i) {
@@ -146,6 +151,25 @@ TEST_P(Arithmetic, ErrorsDoNotGrowWithLength) {
       // A variance that is shifted by the first element needs it to be typical.
       rows.push_back(rows[4]);
       rows.back()[0] = 0;
+      ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(length), dtype, rows));
+    }
+  }
+}
+
+// Every entry of the table, down to results that vanish. Each row has another
+// peak, since one loop works on three rows at once.
+TEST_P(Exponential, EveryDistanceFromThePeak) {
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    const Real farthest = dtype == DType::kFloat32 ? 110 : 760;
+    for (const int length : {40, 80, 81, 96, 97, 401, 2048, 4096, 4097}) {
+      std::vector<Reals> rows;
+      for (const Real range : {0.75L, 9.0L, farthest}) {
+        for (const Real peak : {0, -300, 40}) {
+          Reals& row = rows.emplace_back(length);
+          for (int i = 0; i < length; ++i) row[i] = peak - range * i / length;
+          std::rotate(row.begin(), row.begin() + rows.size(), row.end());
+        }
+      }
       ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(length), dtype, rows));
     }
   }
