@@ -24,6 +24,9 @@ enum class Layout : uint8_t {
   kRecords,  // Short rows in the caller's memory, at least `lanes` of them.
 };
 
+// Where a tile is likely to be found, to judge by the input's size.
+enum class Source : uint8_t { kOwnCache, kSharedCache, kMemory };
+
 // These may change the order of operations, so all tiles of a reduction share
 // them.
 struct TileHints {
@@ -31,8 +34,7 @@ struct TileHints {
   bool has_few_rows = false;
   // Column tiles have long lines, near each other, that are likely in cache.
   bool streams_from_cache = false;
-  // The input is too large to be found in a core's own cache.
-  bool exceeds_l2 = false;
+  Source source = Source::kOwnCache;
 };
 
 // `length` elements for each of `outputs` results; neither is zero.

@@ -257,7 +257,7 @@ class ExpKernel : public Kernel {
 
   // Taking one tile's exponentials fetches the next.
   static Tile Fetched(Tile tile) {
-    tile.hints.exceeds_l2 = false;
+    tile.hints.source = Source::kOwnCache;
     return tile;
   }
 

@@ -201,7 +201,7 @@ class TruthKernel : public ExtremeKernel<Order> {
     const Tag<Key> d;
     const auto zero = hn::Set(d, static_cast<Key>(this->order_.flip));
     const bool in_quarters =
-        !kReadsOneStream && length * sizeof(Key) >= kMinPartedBytes;
+        lead == 0 && length * sizeof(Key) >= kMinPartedBytes;
     const int64_t gap = in_quarters ? length / 4 : kGroup / 4;
     const int64_t step = in_quarters ? kGroup / 4 : kGroup;
     const int64_t last = length - 3 * gap - kGroup / 4;

@@ -71,7 +71,7 @@ AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given,
   tile.stride = kFields * R::kSize;  // As it is, but now a constant.
   ForEachVectorOfRecords<1>(
       reducer, tile, partials, [&](const std::byte* records) HWY_ATTR {
-        if (kReadsAhead<R> && tile.hints.exceeds_l2)
+        if (kReadsAhead<R> && tile.hints.source != Source::kOwnCache)
           PrefetchBytes(records, 2048, R::kStep * tile.stride);
         const auto fields = LoadFields<kFields>(RawTag<R>(), records);
         return FoldVectors<kFields>(

@@ -112,7 +112,7 @@ class Batch {
  private:
   // Where a longer row is a stream of its own, batches are left with rows of
   // one run. Those need few registers, and gain from sharing a loop with more.
-  static constexpr bool kTakesOneRun = kStreamsAbreast<R> < kAbreast<R>;
+  static constexpr bool kTakesOneRun = kStreamsAlone<R>;
   static constexpr int kRows =
       std::min<int64_t>(kTakesOneRun ? 8 : kAbreast<R>, kLanes<Lane>);
   static constexpr int kStreams = kReadsOneStream ? 1 : kRows;
@@ -225,15 +225,17 @@ HWY_INLINE void FoldStreams(const R& reducer, const Tile& tile,
 template <typename R>
 AXISFOLD_LOOP void FoldLongRows(const R reducer, const Tile& given,
                                 Partials<typename R::Partial> partials) {
-  constexpr int kRows = kStreamsAbreast<R>;
+  constexpr int kRows = kAbreast<R>;
   const Tile tile = given;  // Stores cannot alias a copy.
   RowTotal<R> totals[kRows] = {};
+  const bool one_stream =
+      kRows == 1 || (kStreamsAlone<R> && tile.hints.source != Source::kMemory);
   const bool in_parts =
-      kRows > 1 &&
+      !one_stream &&
       (tile.hints.has_few_rows || tile.length * R::kSize >= kMinPartedBytes);
   // The first `apart` turns each take kRows rows side by side. The other rows
   // go alone or, if very long or few, as several parts of themselves.
-  const int64_t apart = in_parts || kRows == 1 ? 0 : tile.outputs / kRows;
+  const int64_t apart = in_parts || one_stream ? 0 : tile.outputs / kRows;
   const int64_t others = (kRows - 1) * apart;
   const int64_t part =
       in_parts ? (tile.length / R::kStep - 1) / kRows * R::kStep : 0;

@@ -67,8 +67,8 @@ constexpr bool kIsRareTarget =
 template <typename R>
 constexpr bool kIsCompact = kIsRareTarget || R::kIsRare;
 
-// Measured: with AVX-512, caches serve one stream fastest if it is prefetched.
-// With narrower vectors they serve several distant ones faster, left alone.
+// Zen 5, which has AVX-512, reads its caches fastest as one prefetched stream.
+// Zen 3, which has not, is faster with several distant ones, left alone.
 constexpr bool kReadsOneStream = AXISFOLD_AVX512;
 
 template <typename R>

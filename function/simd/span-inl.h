@@ -24,21 +24,20 @@ constexpr int kAbreast = R::kStep == 1                 ? 1
                          : kIsCompact<R> || R::kIsSlow ? 2
                                                        : 4;
 
-// The same for rows that are streams in their own right.
+// Whether a row of more than a run keeps up with a cache all by itself.
 template <typename R>
-constexpr int kStreamsAbreast =
-    kReadsOneStream && !R::kNeedsChains && R::kStep * R::kSize == 64
-        ? 1
-        : kAbreast<R>;
+constexpr bool kStreamsAlone =
+    kReadsOneStream && !R::kNeedsChains && R::kStep * R::kSize == 64;
 
 // How far to read ahead along a tile's rows, across any gaps between them. Zero
 // if that would not pay.
 template <typename R>
 HWY_INLINE int64_t LeadAlongRows(const Tile& tile) {
-  constexpr int64_t kLead = kStreamsAbreast<R> == 1 ? 2048 : 1024;
-  if (!kReadsAhead<R> || !tile.hints.exceeds_l2) return 0;
+  constexpr int64_t kLead = kStreamsAlone<R> ? 2048 : 1024;
+  const Source source = tile.hints.source;
+  if (!kReadsAhead<R> || source == Source::kOwnCache) return 0;
   const int64_t bytes = tile.length * R::kSize;
-  if (bytes >= 2 * kLead) return kLead;
+  if (bytes >= 2 * kLead) return source == Source::kMemory ? 0 : kLead;
   if (tile.line_offsets != nullptr) return 0;
   if (tile.stride >= bytes && tile.stride <= bytes + 64)
     return kLead + 2 * bytes;

@@ -45,7 +45,7 @@ bool TryChunks(Program* program) {
   const int64_t shortest = 96 * std::min(kernel->lanes, 16);
   if (extent < std::max((4 * k + 8) * length, shortest)) return false;
 
-  program->hints.exceeds_l2 = ExceedsL2(*program);
+  program->hints.source = LikelySource(*program);
   program->chunk_length = length;
   program->chunk_kernel = kernel;
   // Each winner costs about as much as reading 2 KB.

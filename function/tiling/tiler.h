@@ -13,9 +13,6 @@ namespace axisfold::internal {
 // Tasks to aim for, by splitting the reduced space if outputs are few.
 inline constexpr int64_t kWantedTasks = 64;
 
-// A core's own cache, on CPUs whose kernels read ahead.
-inline constexpr int64_t kL2Bytes = 1 << 20;
-
 // Reads tiles where they lie. Returns false if that would be wrong or slow.
 bool TryDirectTiles(Program* program);
 void PlanPackedTiles(Program* program);
@@ -31,8 +28,10 @@ inline int64_t Elements(const Spaces& spaces) {
                   kMaxCountedElements);
 }
 
-inline bool ExceedsL2(const Program& program) {
-  return Elements(program.spaces) * SizeOf(program.x->dtype) > kL2Bytes;
+inline Source LikelySource(const Program& program) {
+  const int64_t bytes = Elements(program.spaces) * SizeOf(program.x->dtype);
+  if (program.packed || bytes <= (1 << 20)) return Source::kOwnCache;
+  return bytes <= (12 << 20) ? Source::kSharedCache : Source::kMemory;
 }
 
 // How many states a tile needs. A strip's must also hold a second set, for the

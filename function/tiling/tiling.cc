@@ -60,7 +60,7 @@ void PlanKernelTiles(Program* program) {
   const int64_t parts = program->spaces.reduced.num_pieces();
   const int64_t columns = program->columns_per_output;
   const bool maps = program->op().form == OpForm::kMap;
-  program->hints.exceeds_l2 = !program->packed && ExceedsL2(*program);
+  program->hints.source = LikelySource(*program);
   program->hints.has_few_rows = kept.max_piece_size() < 4;
   program->finishes_in_place &= maps || kept.PiecesAreDenseInOutput();
   SizeStates(

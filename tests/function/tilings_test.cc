@@ -95,6 +95,19 @@ TEST(LargeTiles, WideColumnsTakeTurns) {
   }
 }
 
+// Inputs that fit no cache take other loops along their rows.
+TEST(LargeTiles, LongRowsFromMemory) {
+  Backwards backwards;
+  for (const Tiling& tiling : {Tiling{"side by side", {1703, 1001}, {1}},
+                               Tiling{"in parts", {3, 600'001}, {1}}}) {
+    for (const ReduceOp op : {ReduceOp::kSum, ReduceOp::kMinMax}) {
+      ASSERT_TRUE(MatchesReference(
+          CaseFor(InfoOf(op), DType::kFloat64, tiling, Seeds(1)[0]),
+          {&backwards}));
+    }
+  }
+}
+
 // Rows long enough to be ranked by chunks, with a shorter chunk at the end.
 TEST(LargeTiles, TopKByChunks) {
   Backwards backwards;
