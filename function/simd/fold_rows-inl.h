@@ -115,7 +115,7 @@ class Batch {
   static constexpr bool kTakesOneRun = kStreamsAlone<R>;
   static constexpr int kRows =
       std::min<int64_t>(kTakesOneRun ? 8 : kAbreast<R>, kLanes<Lane>);
-  static constexpr int kStreams = kReadsOneStream ? 1 : kRows;
+  static constexpr int kStreams = kTakesOneRun ? 1 : kRows;
   static constexpr int kNeighbours = kRows / kStreams;
   static constexpr int64_t kEach = kLanes<Lane> / kStreams;
 

@@ -40,7 +40,7 @@ HWY_INLINE int64_t LeadAlongRows(const Tile& tile) {
   if (bytes >= 2 * kLead) return source == Source::kMemory ? 0 : kLead;
   if (tile.line_offsets != nullptr) return 0;
   if (tile.stride >= bytes && tile.stride <= bytes + 64)
-    return kLead + 2 * bytes;
+    return kStreamsAlone<R> ? kLead + 2 * bytes : kLead;
   return tile.stride * (2 * kLead >> (63 - __builtin_clzll(bytes)));
 }
 
