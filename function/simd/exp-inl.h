@@ -71,7 +71,9 @@ constexpr auto kCorrections = [] {
     long double power = 1;
     for (int n = 24; n > 0; --n)
       power = 1 + power * f * 0.693147180559945309417L / n;
-    corrections[i] = (power - (1 + f)) * (int64_t{1} << kFractionBits<T>)-0.5L;
+    const long double ulps =
+        (power - (1 + f)) / std::numeric_limits<T>::epsilon();
+    corrections[i] = ulps - 0.5L;  // Rounds, as none is positive.
   }
   return corrections;
 }();

@@ -20,6 +20,8 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // Elsewhere, records are packed into columns.
 constexpr bool kFoldsRecords = !kIsRareTarget;
 
+constexpr int64_t kLeadAlongRecords = 2048;
+
 // For Kernel::max_record_length. From two vectors on, rows are usually faster
 // as rows, and a sum of 24 elements is as deep as it may get.
 template <typename R>
@@ -72,7 +74,7 @@ AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given,
   ForEachVectorOfRecords<1>(
       reducer, tile, partials, [&](const std::byte* records) HWY_ATTR {
         if (kReadsAhead<R> && tile.hints.source != Source::kOwnCache)
-          PrefetchBytes(records, 2048, R::kStep * tile.stride);
+          PrefetchBytes(records, kLeadAlongRecords, R::kStep * tile.stride);
         const auto fields = LoadFields<kFields>(RawTag<R>(), records);
         return FoldVectors<kFields>(
             reducer,

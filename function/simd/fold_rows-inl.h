@@ -1,5 +1,5 @@
-// The loops for tiles in which each output's elements are adjacent. They read
-// one stream, or else from the four quarters of a tile or of a row.
+// The loops for tiles in which each output's elements are adjacent. Unless one
+// stream is faster, each reads from the four quarters of a tile, or of a row.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_SIMD_FOLD_ROWS_INL_H_) == \
@@ -44,12 +44,11 @@ class Batch {
  public:
   using Lane = typename R::Lane;
 
-  // Fewer rows than this are faster one by one, and so are longer streams.
+  // Few rows are faster one by one, and so are those that stream alone.
   static bool Suits(const Tile& tile) {
-    if (kTakesOneRun && tile.length > kRunVectors * R::kStep) return false;
+    if (kStreamsAlone<R> && tile.length > kRunVectors * R::kStep) return false;
     return kLanes<Lane> > 1 &&
-           tile.outputs >=
-               std::max<int64_t>(std::min(kStreams, 2) * kEach, kStreams - 1);
+           tile.outputs >= std::max<int64_t>(2 * kEach, kStreams - 1);
   }
 
   explicit Batch(const Tile& tile)
@@ -71,23 +70,17 @@ class Batch {
                            const Tile& tile) const {
     AccOf<R> accs[kLanes<Lane>];
 #pragma GCC unroll 1
-    for (int64_t i = 0; i < kEach; i += kNeighbours) {
-      const auto within_stream = [&](int j) HWY_ATTR {
-        return done_ + i + j % kNeighbours;
-      };
-      const auto row_of = [&](int j) HWY_ATTR {
-        return starts_[j / kNeighbours] + within_stream(j);
-      };
-      const std::byte* line = nullptr;
-      const Abreast<R, kRows> rows(reducer, row_of, [&](int j) HWY_ATTR {
-        if (tile.line_offsets) return tile.data + tile.line_offsets[row_of(j)];
-        line = j % kNeighbours > 0
-                   ? line + Opaque(tile.stride)
-                   : bases_[j / kNeighbours] + within_stream(j) * tile.stride;
-        return line;
-      });
-      span.template Fold<kTakesOneRun>(rows, 0, accs + i,
-                                       kStreams > 1 ? kEach : 1);
+    for (int64_t i = 0; i < kEach; ++i) {
+      const auto row_of = [&](int stream)
+                              HWY_ATTR { return first(stream) + i; };
+      const Abreast<R, kStreams> rows(
+          reducer, row_of, [&](int stream) HWY_ATTR {
+            return bases_[stream] + (tile.line_offsets
+                                         ? tile.line_offsets[row_of(stream)]
+                                         : (done_ + i) * tile.stride);
+          });
+      span.template Fold</*kIsOneRun=*/kStreamsAlone<R>>(rows, 0, accs + i,
+                                                         kEach);
     }
     return FoldTree<false, kLanes<Lane>>(
         reducer, [&](int64_t lane) HWY_ATTR { return accs[lane]; }, 0);
@@ -110,13 +103,7 @@ class Batch {
   }
 
  private:
-  // Where a longer row is a stream of its own, batches are left with rows of
-  // one run. Those need few registers, and gain from sharing a loop with more.
-  static constexpr bool kTakesOneRun = kStreamsAlone<R>;
-  static constexpr int kRows =
-      std::min<int64_t>(kTakesOneRun ? 8 : kAbreast<R>, kLanes<Lane>);
-  static constexpr int kStreams = kTakesOneRun ? 1 : kRows;
-  static constexpr int kNeighbours = kRows / kStreams;
+  static constexpr int kStreams = std::min<int64_t>(kAbreast<R>, kLanes<Lane>);
   static constexpr int64_t kEach = kLanes<Lane> / kStreams;
 
   HWY_INLINE int64_t first(int stream) const { return starts_[stream] + done_; }

@@ -214,19 +214,20 @@ const Kernel* ChooseMomentKernel(const KernelRequest& request) {
   if (dtype == DType::kUInt8) return &kInstance<ByteMomentKernel<uint8_t>>;
   if (dtype == DType::kBool) return &kInstance<ByteMomentKernel<bool>>;
   using Floats = FloatMomentKernel<float>;
+  using Doubles = FloatMomentKernel<double>;
+  const bool narrow =
+      IsFloat(dtype) && SizeOf(dtype) < 8 && !request.has_float64_result;
   // A left-out element may have to hold a float64 mean.
   if (request.masked || SizeOf(dtype) == 8 || dtype == DType::kUInt32) {
-    using Doubles = FloatMomentKernel<double>;
-    return request.has_float64_result
-               ? &kInstance<Doubles, Slack::kNone>
-               : &kInstance<Doubles, Slack::kNarrowResult>;
+    return narrow ? &kInstance<Doubles, Slack::kNarrowResult>
+                  : &kInstance<Doubles, Slack::kNone>;
   }
   if (dtype == DType::kInt32) {
     return &kInstance<FloatMomentKernel<int32_t>, Slack::kNone>;
   }
   if (!IsFloat(dtype)) return &kInstance<Floats, Slack::kExactSums>;
-  return request.has_float64_result ? &kInstance<Floats, Slack::kNone>
-                                    : &kInstance<Floats, Slack::kNarrowResult>;
+  return narrow ? &kInstance<Floats, Slack::kNarrowResult>
+                : &kInstance<Floats, Slack::kNone>;
 }
 
 }  // namespace

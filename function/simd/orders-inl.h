@@ -13,6 +13,7 @@
 #include <cmath>
 #include <limits>
 
+#include "function/simd/compare-inl.h"
 #include "function/simd/fold-inl.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -67,12 +67,10 @@ constexpr bool kIsRareTarget =
 template <typename R>
 constexpr bool kIsCompact = kIsRareTarget || R::kIsRare;
 
-// Zen 5, which has AVX-512, reads its caches fastest as one prefetched stream.
-// Zen 3, which has not, is faster with several distant ones, left alone.
-constexpr bool kReadsOneStream = AXISFOLD_AVX512;
-
+// Zen 5, which has AVX-512, reads its shared cache faster with prefetches, and
+// fastest as one stream. Zen 3, which has not, gains from neither.
 template <typename R>
-constexpr bool kReadsAhead = kReadsOneStream && !R::kIsSlow;
+constexpr bool kReadsAhead = AXISFOLD_AVX512 && !R::kIsSlow;
 
 template <typename R>
 struct Rare : R {

@@ -24,29 +24,30 @@ constexpr int kAbreast = R::kStep == 1                 ? 1
                          : kIsCompact<R> || R::kIsSlow ? 2
                                                        : 4;
 
+// A reducer that rounds adds pairs of vectors into runs, and runs into the
+// span's total. A run is 7 additions deep, and a span 6 + its runs.
+constexpr int64_t kRunVectors = 12;
+
 // Whether a row of more than a run keeps up with a cache all by itself.
 template <typename R>
 constexpr bool kStreamsAlone =
-    kReadsOneStream && !R::kNeedsChains && R::kStep * R::kSize == 64;
+    kReadsAhead<R> && !R::kNeedsChains && R::kStep * R::kSize == 64;
 
 // How far to read ahead along a tile's rows, across any gaps between them. Zero
 // if that would not pay.
 template <typename R>
 HWY_INLINE int64_t LeadAlongRows(const Tile& tile) {
   constexpr int64_t kLead = kStreamsAlone<R> ? 2048 : 1024;
+  constexpr int64_t kLeadInBatch = kRunVectors * 64;
   const Source source = tile.hints.source;
   if (!kReadsAhead<R> || source == Source::kOwnCache) return 0;
   const int64_t bytes = tile.length * R::kSize;
   if (bytes >= 2 * kLead) return source == Source::kMemory ? 0 : kLead;
   if (tile.line_offsets != nullptr) return 0;
   if (tile.stride >= bytes && tile.stride <= bytes + 64)
-    return kStreamsAlone<R> ? kLead + 2 * bytes : kLead;
+    return bytes > kLeadInBatch ? kLead : kLeadInBatch;
   return tile.stride * (2 * kLead >> (63 - __builtin_clzll(bytes)));
 }
-
-// A reducer that rounds adds pairs of vectors into runs, and runs into the
-// span's total. A run is 7 additions deep, and a span 6 + its runs.
-constexpr int64_t kRunVectors = 12;
 
 // Rows that are read side by side.
 template <typename R, int kRows>
