@@ -110,53 +110,22 @@ class ArgKernel : public Kernel {
   HWY_NOINLINE void TrackPositions(const Tile& tile, Key* keys,
                                    int64_t* positions) const {
     Bits narrow[MaxOutputsFor(16)];
-    const Partials<Key> partials{keys, reinterpret_cast<Key*>(narrow)};
-    if (tile.layout == Layout::kRows) {
-      FoldShortRows(Along(order_), tile, partials);
-    } else if (kFoldsRecords && tile.layout == Layout::kRecords) {
-      FoldRecords(FirstExtreme<Order, Layout::kRecords>(order_), tile,
-                  partials);
-    } else {
-      using Down = FirstExtreme<Order, Layout::kColumns>;
-      FoldSweeps(Down(order_), tile, 0, NumSweeps<Down>(tile), partials);
-    }
+    FoldWithPositions(order_, tile, keys, narrow);
     if constexpr (kIsFloat<Key>) {
       if (AnyKey(keys, tile.outputs,
                  [](Key key) HWY_ATTR { return std::isnan(key); }))
-        FindFirstNans(tile, keys, narrow);
+        FindFirstNans(tile, narrow);
     }
     std::copy_n(narrow, tile.outputs, positions);
   }
 
-  HWY_NOINLINE void FindFirstNans(const Tile tile, const Key* keys,
-                                  Bits* firsts) const {
-    if (tile.layout == Layout::kRows) {
-      for (int64_t i = 0; i < tile.outputs; ++i) {
-        if (order_.IsNan(keys[i]))
-          firsts[i] = FindNan(order_, tile.line(i), tile.length);
-      }
-      return;
-    }
-    const int64_t width = tile.plane_outputs();
-    for (int64_t p = 0; p * width < tile.outputs; ++p) {
-      const std::byte* plane = tile.plane(p);
-      if (tile.layout == Layout::kColumns) {
-        FindFirstLines(
-            tile.length, width, firsts + p * width, [=](int64_t line) HWY_ATTR {
-              return [from = plane + tile.line_offset(line)](int64_t i)
-                         HWY_ATTR {
-                           return std::isnan(ReadElement<Key>(from, i));
-                         };
-            });
-      } else {
-        FindFirstLines(tile.length, width, firsts + p * width,
-                       [=](int64_t field) HWY_ATTR {
-                         return [=](int64_t i) HWY_ATTR {
-                           return std::isnan(ReadElement<Key>(
-                               plane + i * tile.stride, field));
-                         };
-                       });
-      }
+  static HWY_NOINLINE void FindFirstNans(const Tile& tile,
+                                         Bits* HWY_RESTRICT positions) {
+    typename NanOrder<Key>::Key has_nan[MaxOutputsFor(16)];
+    Bits firsts[MaxOutputsFor(16)];
+    FoldWithPositions(NanOrder<Key>(), tile, has_nan, firsts);
+    for (int64_t i = 0, count = tile.outputs; i < count; ++i) {
+      positions[i] += (firsts[i] - positions[i]) & -has_nan[i];
     }
   }
 

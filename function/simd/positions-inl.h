@@ -87,6 +87,34 @@ HWY_INLINE Pair<V> StepTwice(
           reducer.Winner(between, reducer.Lift(y, y_position))};
 }
 
+// For any tile but long rows.
+template <typename Order, typename Key>
+HWY_INLINE void FoldWithPositions(Order order, const Tile& tile, Key* keys,
+                                  typename Order::Bits* positions) {
+  const Partials<Key> partials{keys, reinterpret_cast<Key*>(positions)};
+  if (tile.layout == Layout::kRows) {
+    FoldShortRows(FirstExtreme<Order, Layout::kRows>(order), tile, partials);
+  } else if (kFoldsRecords && tile.layout == Layout::kRecords) {
+    FoldRecords(FirstExtreme<Order, Layout::kRecords>(order), tile, partials);
+  } else {
+    using Down = FirstExtreme<Order, Layout::kColumns>;
+    FoldSweeps(Down(order), tile, 0, NumSweeps<Down>(tile), partials);
+  }
+}
+
+// A NaN's key is 1, and any number's 0.
+template <typename T>
+struct NanOrder : IntegerKeys<hwy::MakeSigned<T>> {
+  using Key = hwy::MakeSigned<T>;
+
+  Vector<Key> Load(const std::byte* from) const {
+    const Tag<Key> d;
+    const auto is_nan = hn::IsNaN(LoadAs<T>(Tag<T>(), from));
+    return hn::IfThenElseZero(hn::RebindMask(d, is_nan), hn::Set(d, 1));
+  }
+  constexpr Key bottom() const { return 0; }
+};
+
 // The first position in a row whose key `matches`.
 template <typename Order, typename Matches>
 HWY_INLINE int64_t FindFirst(const Order& order, const std::byte* row,
@@ -127,29 +155,18 @@ HWY_NOINLINE int64_t FindNan(const Order order, const std::byte* row,
                    [](auto keys) HWY_ATTR { return hn::IsNaN(keys); });
 }
 
-// Sets `firsts[i]` to the first line of a column tile where `test_of(line)(i)`,
-// if there is one.
-template <typename Index, typename TestOf>
-HWY_INLINE void FindFirstLines(int64_t length, int64_t outputs,
-                               Index* HWY_RESTRICT firsts, TestOf test_of) {
-  for (int64_t line = length - 1; line >= 0; --line) {
-    const auto holds = test_of(line);
-    for (int64_t i = 0; i < outputs; ++i) {
-      const Index later = firsts[i];
-      firsts[i] = holds(i) ? static_cast<Index>(line) : later;
-    }
-  }
-}
-
 // Each output's first kept position, or -1.
-inline void FindFirstKept(const Tile tile, int32_t* firsts) {
+inline void FindFirstKept(const Tile tile, int32_t* HWY_RESTRICT firsts) {
   std::fill_n(firsts, tile.outputs, -1);
   if (tile.layout == Layout::kColumns) {
-    return FindFirstLines(
-        tile.length, tile.outputs, firsts, [=](int64_t line) HWY_ATTR {
-          return [keep = tile.keep + line * tile.outputs](int64_t i)
-                     HWY_ATTR { return keep[i] != 0; };
-        });
+    for (int64_t line = tile.length - 1; line >= 0; --line) {
+      const uint8_t* keep = tile.keep + line * tile.outputs;
+      for (int64_t i = 0; i < tile.outputs; ++i) {
+        const int32_t later = firsts[i];
+        firsts[i] = keep[i] != 0 ? static_cast<int32_t>(line) : later;
+      }
+    }
+    return;
   }
   for (int64_t i = 0; i < tile.outputs; ++i) {
     const uint8_t* keep = tile.keep + i * tile.length;
