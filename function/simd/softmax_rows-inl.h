@@ -87,7 +87,7 @@ class SoftmaxRows {
       peaks = largest_.Merge(peaks, upcoming(0));
       sum = hn::Add(sum, take(0, 0));
     }
-    RowTotal<Adder> total;
+    RowTotal<Adder> total = {};
     for (bool first = true; at < end; first = false) {
       const int64_t stop = std::min(at + 2 * kRunVectors * kStep, end);
       for (; at < stop; at += 2 * kStep) {
