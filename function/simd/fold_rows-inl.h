@@ -237,8 +237,9 @@ AXISFOLD_LOOP void FoldLongRows(const R reducer, const Tile& given,
     }
     if (alone)
       FoldStreams<1>(reducer, tile, {row, rest, tile.length - rest}, totals);
+    const int finished = alone ? 1 : kRows;
 #pragma GCC unroll 1
-    for (int i = 0; i < (alone ? 1 : kRows); ++i) {
+    for (int i = 0; i < finished; ++i) {
       totals[i].Finish(reducer, partials, row + i * apart);
     }
   }
