@@ -25,7 +25,7 @@ enum class Layout : uint8_t {
 };
 
 // Where a tile is likely to be found, to judge by the input's size.
-enum class Source : uint8_t { kOwnCache, kSharedCache, kMemory };
+enum class Source : uint8_t { kFirstCache, kOuterCache, kMemory };
 
 // These may change the order of operations, so all tiles of a reduction share
 // them.
@@ -34,7 +34,7 @@ struct TileHints {
   bool has_few_rows = false;
   // Column tiles have long lines, near each other, that are likely in cache.
   bool streams_from_cache = false;
-  Source source = Source::kOwnCache;
+  Source source = Source::kFirstCache;
 };
 
 // `length` elements for each of `outputs` results; neither is zero.

@@ -7,6 +7,23 @@
 #include "function/simd/mask.h"
 
 namespace axisfold::internal {
+namespace {
+
+// Whether a tile lies in memory as it will when packed. Small inputs often do,
+// and describing their copy would take longer than reducing them.
+bool IsDense(const Program& program, const Piece& block, const Piece& part) {
+  const Spaces& spaces = program.spaces;
+  const bool rows = program.layout == Layout::kRows;
+  const Space& along = rows ? spaces.reduced : spaces.kept;
+  const Space& across = rows ? spaces.kept : spaces.reduced;
+  const int64_t size = SizeOf(program.x->dtype);
+  return along.cut() == 0 && across.cut() == 0 &&
+         along.run(0).stride.x == size &&
+         ((rows ? block : part).size == 1 ||
+          across.run(0).stride.x == LineWidth(program, block, part) * size);
+}
+
+}  // namespace
 
 Box TileBox(const Program& program, const Piece& block, const Piece& part,
             int64_t Offsets::*operand, int64_t scale, int64_t size,
@@ -60,17 +77,20 @@ const std::byte* TileReader::PackValues(const Piece& block, const Piece& part) {
       addresses_.x + program_.spaces.origin.x + block.offset.x + part.offset.x;
   const std::byte* source_end = addresses_.x + program_.x_bytes.end;
   std::byte* values = scratch_.values.data();
+  if (from == to && IsDense(program_, block, part)) {
+    if (program_.masked && count >= kMaxLanes) return source;
+    std::memcpy(values, source, count * SizeOf(to));
+    return values;
+  }
   const auto box_of = [&](DType dtype) {
     return TileBox(program_, block, part, &Offsets::x, 1, SizeOf(dtype),
                    LineWidth(program_, block, part));
   };
 
   const Box box = box_of(to);
-  const bool long_lines = box.HasLongLines(SizeOf(from), SizeOf(to));
   if (from == to) {
-    if (program_.masked && long_lines && box.rank() == 1) return source;
     box.Copy(SizeOf(to), source, source_end, values);
-  } else if (long_lines) {
+  } else if (box.HasLongLines(SizeOf(from), SizeOf(to))) {
     box.ConvertLines(FindConverter(from, to), source, values);
   } else {
     std::byte* staged = scratch_.staging.data();

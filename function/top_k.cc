@@ -59,7 +59,12 @@ class Searcher {
       return SearchColumns(block, writer);
     const bool whole_rows =
         reduced.num_pieces() == 1 && program_.chunk_length == 0;
-    const Tile tile = whole_rows ? ReadKeys(block, reduced.piece(0)) : Tile{};
+    Tile tile{};
+    if (whole_rows) {
+      tile = reader_.Read(block, reduced.piece(0));
+      if (TryShortcut(block, tile, writer)) return;
+      MakeKeys(tile);
+    }
     writer.Write(block, [&](int64_t row) {
       return Winners{
           list_, whole_rows
@@ -94,6 +99,19 @@ class Searcher {
   }
 
  private:
+  bool TryShortcut(const Piece& block, const Tile& tile,
+                   const WinnerWriter& writer) {
+    constexpr int64_t kShortest = 128;
+    uint16_t winners[kMaxRankingElements / kShortest * kMaxRowRanks + 1];
+    if (ranking_.rank_rows == nullptr || k_ > kMaxRowRanks || tile.keep ||
+        tile.length < kShortest ||
+        !ranking_.rank_rows(tile, k_, !program_.descriptor->largest, winners)) {
+      return false;
+    }
+    writer.WriteIndices(block, winners, k_, 1);
+    return true;
+  }
+
   void SearchColumns(const Piece& block, const WinnerWriter& writer) {
     const Space& reduced = program_.spaces.reduced;
     const int64_t pitch = RoundUp(block.size, kColumnListUnit);
@@ -105,7 +123,7 @@ class Searcher {
       tile.data = reinterpret_cast<const std::byte*>(keys_);
       ranking_.rank_columns(tile, part.first, lists);
     }
-    writer.WriteColumns(block, lists.positions, pitch);
+    writer.WriteIndices(block, lists.positions, 1, pitch);
   }
 
   // A chunk can hold a winner only if its own best element could be one. The
@@ -163,6 +181,11 @@ class Searcher {
 
   Tile ReadKeys(const Piece& block, const Piece& part) {
     const Tile tile = reader_.Read(block, part);
+    MakeKeys(tile);
+    return tile;
+  }
+
+  void MakeKeys(const Tile& tile) {
     const bool reversed = !program_.descriptor->largest;
     const int64_t count = tile.outputs * tile.length;
     const bool dense = tile.stride == tile.width() * SizeOf(program_.x->dtype);
@@ -171,7 +194,6 @@ class Searcher {
                          keys_ + row * tile.length);
     }
     if (tile.keep != nullptr) ranking_.leave_out(tile.keep, count, keys_);
-    return tile;
   }
 
   int64_t SearchRow(const Tile& tile, int64_t row) {

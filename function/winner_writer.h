@@ -51,11 +51,12 @@ class WinnerWriter {
     });
   }
 
-  // For the winners' indices as [k, pitch].
+  // For the winners' indices in a table with these steps.
   template <typename Index>
-  __attribute__((flatten)) void WriteColumns(const Piece& block,
+  __attribute__((flatten)) void WriteIndices(const Piece& block,
                                              const Index* indices,
-                                             int64_t pitch) const {
+                                             int64_t row_step,
+                                             int64_t rank_step) const {
     const Spaces& spaces = program_.spaces;
     const Offsets next = spaces.kept.run(0).stride;
     const int64_t width = spaces.kept.extent(block, 0);
@@ -65,7 +66,7 @@ class WinnerWriter {
       const auto write_line = [&](const Offsets start) {
         const auto write_one = [=](int64_t i, int64_t rank) {
           write(start.x + i * next.x, start.out + i * next.out + rank * step,
-                indices[rank * pitch + i]);
+                indices[rank * rank_step + i * row_step]);
         };
         // In the output's order.
         if (std::abs(step) < std::abs(next.out) && k > 1) {
@@ -77,7 +78,7 @@ class WinnerWriter {
             for (int64_t i = 0; i < width; ++i) write_one(i, rank);
           }
         }
-        indices += width;
+        indices += width * row_step;
       };
       spaces.kept.ForEachPosition(block, write_line, /*first_run=*/1);
     });

@@ -1,6 +1,5 @@
 // argmax, argmin and their forms with the value. The position travels with the
-// key, except along a long row. There it is cheaper to find the best key first,
-// and then to look for it in the few vectors that hold it.
+// key, except along a long row.
 
 #include "function/simd/families.h"
 #include "function/simd/target.h"
@@ -10,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "function/simd/positions-inl.h"
+#include "function/simd/search_row-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
@@ -83,112 +83,37 @@ class ArgKernel : public Kernel {
   }
 
  private:
-  using Bits = typename Order::Bits;
-  using V = Vector<Key>;
-  using Along = FirstExtreme<Order, Layout::kRows>;
-
   static constexpr int64_t kLongestShortRow = kLongestTrackedRow<Key>;
   // A long row is read in groups, none longer than the shortest such row.
   static constexpr int64_t kGroupVectors =
       std::min<int64_t>(8, kLongestShortRow / kLanes<Key>);
-  static constexpr int64_t kGroup = kGroupVectors * kLanes<Key>;
 
-  AXISFOLD_LOOP void Search(const Tile& tile, Key* keys,
-                            int64_t* positions) const {
+  HWY_NOINLINE void Search(const Tile& tile, Key* keys,
+                           int64_t* positions) const {
     if (tile.layout != Layout::kRows || tile.length <= kLongestShortRow) {
       TrackPositions(tile, keys, positions);
     } else {
-      for (int64_t i = 0; i < tile.outputs; ++i) {
-        positions[i] =
-            SearchLongRow(tile.line(i), tile.length,
-                          LeadAlongRows<Extreme<Order>>(tile), &keys[i]);
-      }
+      SearchLongRows<kGroupVectors>(order_, tile, keys, positions);
     }
     if (tile.keep) PassOverLeftOut(tile, keys, positions);
   }
 
   HWY_NOINLINE void TrackPositions(const Tile& tile, Key* keys,
                                    int64_t* positions) const {
-    Bits narrow[MaxOutputsFor(16)];
-    FoldWithPositions(order_, tile, keys, narrow);
+    const bool has_nan = FoldWithPositions(order_, tile, keys, positions);
     if constexpr (kIsFloat<Key>) {
-      if (AnyKey(keys, tile.outputs,
-                 [](Key key) HWY_ATTR { return std::isnan(key); }))
-        FindFirstNans(tile, narrow);
+      if (has_nan) FindFirstNans(tile, positions);
     }
-    std::copy_n(narrow, tile.outputs, positions);
   }
 
   static HWY_NOINLINE void FindFirstNans(const Tile& tile,
-                                         Bits* HWY_RESTRICT positions) {
+                                         int64_t* HWY_RESTRICT positions) {
     typename NanOrder<Key>::Key has_nan[MaxOutputsFor(16)];
-    Bits firsts[MaxOutputsFor(16)];
+    int64_t firsts[MaxOutputsFor(16)];
     FoldWithPositions(NanOrder<Key>(), tile, has_nan, firsts);
     for (int64_t i = 0, count = tile.outputs; i < count; ++i) {
-      positions[i] += (firsts[i] - positions[i]) & -has_nan[i];
+      positions[i] += (firsts[i] - positions[i]) & -int64_t{has_nan[i]};
     }
-  }
-
-  // Without an early exit, which would keep it from being vectorised.
-  template <typename Test>
-  static HWY_INLINE bool AnyKey(const Key* keys, int64_t count, Test test) {
-    Bits found = 0;
-    for (int64_t i = 0; i < count; ++i) found |= test(keys[i]);
-    return found != 0;
-  }
-
-  // Each lane notes the group in which it last rose, so only one group is read
-  // again. The last group overlaps the one before it. Segments keep the groups'
-  // numbers within a lane, and grow, as the first may settle the matter.
-  HWY_INLINE int64_t SearchLongRow(const std::byte* row, int64_t length,
-                                   int64_t lead, Key* key) const {
-    const Extreme<Order> reducer(order_);
-    const Tag<Key> d;
-    const Tag<Bits> counts;
-    const int64_t last = length - kGroup;
-    Key best = order_.bottom();
-    int64_t best_start = 0;
-    int64_t groups = sizeof(Key) == 1 ? 4 : 255;
-    for (int64_t start = 0; start < length && !order_.IsTop(best);) {
-      const int64_t end = std::min(start + groups * kGroup, length);
-      V peaks = reducer.Neutral(row);
-      auto number = hn::Zero(counts);
-      V rises = hn::Zero(d);
-      for (int64_t at = start; at < end; at += kGroup) {
-        const std::byte* group = row + std::min(at, last) * sizeof(Key);
-        if (lead != 0) PrefetchBytes(group, lead, kGroup * sizeof(Key));
-        const V peak = FoldVectors<kGroupVectors>(
-            reducer,
-            [&](int64_t i) HWY_ATTR {
-              return reducer.Load(group + i * kLanes<Key> * sizeof(Key));
-            },
-            0);
-        rises = LaterWhere(Order::Exceeds(peak, peaks), hn::BitCast(d, number),
-                           rises);
-        peaks = Order::Best(peaks, peak);
-        number = hn::Add(number, hn::Set(counts, 1));
-      }
-      const Pair<V> top = FoldLanes(Along(order_), Pair<V>{peaks, rises});
-      if (Order::Beats(hn::GetLane(top.first), best)) {
-        best = hn::GetLane(top.first);
-        if constexpr (kIsFloat<Key>) {
-          if (order_.IsNan(best)) {
-            *key = best;
-            const int64_t from = std::min(start, last);
-            return from + FindNan(order_, row + from * sizeof(Key), end - from);
-          }
-        }
-        const int64_t group = hn::GetLane(hn::BitCast(counts, top.second));
-        best_start = std::min(start + group * kGroup, last);
-      }
-      start = end;
-      groups = std::min<int64_t>(4 * groups, 255);
-    }
-    *key = best;
-    return best_start + FindFirst(order_, row + best_start * sizeof(Key),
-                                  kGroup, [&](V keys) HWY_ATTR {
-                                    return hn::Eq(keys, hn::Set(d, best));
-                                  });
   }
 
   // A left-out element was given the bottom key. If that won, every kept
@@ -196,8 +121,8 @@ class ArgKernel : public Kernel {
   HWY_NOINLINE void PassOverLeftOut(const Tile tile, const Key* keys,
                                     int64_t* HWY_RESTRICT positions) const {
     const Key bottom = order_.bottom();
-    if (!AnyKey(keys, tile.outputs,
-                [=](Key key) HWY_ATTR { return key == bottom; }))
+    if (!AnyOf(keys, tile.outputs,
+               [=](Key key) HWY_ATTR { return key == bottom; }))
       return;
     int32_t firsts[MaxOutputsFor(16)];
     FindFirstKept(tile, firsts);

@@ -101,6 +101,15 @@ HWY_INLINE V LaterWhere(Mask mask, V later, V earlier) {
 #endif
 }
 
+// Adds 1 where `mask` is set.
+template <typename Mask, typename V>
+HWY_INLINE V CountWhere(Mask mask, V counts) {
+  const hn::DFromV<V> d;
+  if constexpr (AXISFOLD_AVX512)
+    return hn::IfThenElse(mask, hn::Add(counts, hn::Set(d, 1)), counts);
+  return hn::Sub(counts, hn::VecFromMask(d, mask));
+}
+
 // The smaller of two counts, unless one of them has lost.
 template <typename Mask, typename V>
 HWY_INLINE V EarlierUnlessLost(V a, Mask a_lost, V b, Mask b_lost) {

@@ -93,35 +93,46 @@ HWY_INLINE V TwoToWhole(V biased) {
   return hn::BitCast(Tag<T>(), bits);
 }
 
+template <typename T>
+constexpr auto kLog2E = static_cast<T>(1.4426950408889634);
+template <typename T>
+constexpr int kBias = std::numeric_limits<T>::max_exponent - 1;
+// Adding this leaves `whole`, plus the bias, in the low bits.
+template <typename T>
+constexpr T kRounder =
+    T{1.5} * (int64_t{1} << (kFractionBits<T> - kTableBits<T>)) + kBias<T>;
+
+// Two factors whose product is exp(x) / 2^n, where `rounder` is kRounder - n.
+// The product's exponent must fit; with the least one it is zero.
+template <typename V>
+HWY_INLINE Pair<V> ScaledExpFactors(V x, V rounder) {
+  using T = hn::TFromV<V>;
+  const V log2e = hn::Set(hn::DFromV<V>(), kLog2E<T>);
+  const V rounded = hn::MulAdd(x, log2e, rounder);
+  const V fraction = hn::MulSub(x, log2e, hn::Sub(rounded, rounder));
+  if constexpr (sizeof(T) == 4) {
+    return {TwoToWhole(rounded), Polynomial(fraction, kFloatFit)};
+  } else {
+    return {TwoToWhole(rounded), Polynomial(fraction, kDoubleFit)};
+  }
+}
+
 // Two factors whose product is exp(x). exp(0) is exactly 1 and exp(-inf)
 // exactly 0. NaN gives anything. The relative error is below (1 + |x|) * 2^-22
 // for float, and (1 + |x|) * 2^-46 for double.
 template <typename V>
 HWY_INLINE Pair<V> ExpFactors(V x) {
   using T = hn::TFromV<V>;
-  constexpr int kBias = std::numeric_limits<T>::max_exponent - 1;
-  constexpr auto kLog2E = static_cast<T>(1.4426950408889634);
-  // Adding this leaves `whole`, plus the bias, in the low bits.
-  constexpr T kRounder =
-      T{1.5} * (int64_t{1} << (kFractionBits<T> - kTableBits<T>)) + kBias;
   const hn::DFromV<V> d;
   const hn::RebindToUnsigned<decltype(d)> bits;
-
-  const V least = hn::Set(d, -kBias / kLog2E);
+  const V least = hn::Set(d, -kBias<T> / kLog2E<T>);
   if constexpr (sizeof(T) == 4) {
     // The same as Max below zero, but not on the multipliers' ports.
     x = hn::BitCast(d, hn::Min(hn::BitCast(bits, x), hn::BitCast(bits, least)));
   } else {
     x = hn::Max(x, least);
   }
-  const V rounded = hn::MulAdd(x, hn::Set(d, kLog2E), hn::Set(d, kRounder));
-  const V fraction =
-      hn::MulSub(x, hn::Set(d, kLog2E), hn::Sub(rounded, hn::Set(d, kRounder)));
-  if constexpr (sizeof(T) == 4) {
-    return {TwoToWhole(rounded), Polynomial(fraction, kFloatFit)};
-  } else {
-    return {TwoToWhole(rounded), Polynomial(fraction, kDoubleFit)};
-  }
+  return ScaledExpFactors(x, hn::Set(d, kRounder<T>));
 }
 
 template <typename V>

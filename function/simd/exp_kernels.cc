@@ -11,6 +11,7 @@
 #include <hwy/contrib/math/math-inl.h>
 
 #include "function/simd/exp-inl.h"
+#include "function/simd/exp_row-inl.h"
 #include "function/simd/orders-inl.h"
 #include "function/simd/softmax_rows-inl.h"
 #include "function/simd/sums-inl.h"
@@ -28,7 +29,6 @@ template <typename T>
 struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
   static constexpr bool kTakesRecords = false;
   static constexpr bool kIsSlow = true;
-  static constexpr bool kNeedsChains = true;
 
   ExpSum(const Tile& tile, const T* peaks)
       : next_tile(NextTileOffset<T>(tile)) {
@@ -118,22 +118,17 @@ class ExpKernel : public Kernel {
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
-    T peaks[kMaxOutputs];
-    FindPeaks(tile, peaks);
-    double* HWY_RESTRICT sums = states.field<double>(kSum);
-    double* HWY_RESTRICT lows = states.field<double>(kSumLow);
-    if (splits_sum_) {
-      Fold(SplitExpSum<T>(tile, peaks), tile, {sums, lows});
-    } else {
-      Fold(ExpSum<T>(tile, peaks), tile, {sums});
-      std::fill_n(lows, tile.outputs, 0.0);
-    }
-    std::copy_n(peaks, tile.outputs, states.field<double>(kPeak));
+    if (sizeof(T) == 8 || splits_sum_ || !SuitsOnePass(tile))
+      return ReduceInTwoPasses(tile, states);
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      double high = sums[i];
-      const double low = AddWithError(high, lows[i]);
-      sums[i] = std::isfinite(peaks[i]) ? high : 1;
-      lows[i] = std::isfinite(peaks[i]) ? low : 0;
+      const Tile row{tile.line(i), tile.stride, 1, tile.length, tile.layout};
+      if (const auto found = SumExpInOnePass(row.data, row.length)) {
+        states.field<double>(kPeak)[i] = found->peak;
+        states.field<double>(kSum)[i] = found->sum;
+        states.field<double>(kSumLow)[i] = 0;
+      } else {
+        ReduceInTwoPasses(row, states.From(i));
+      }
     }
   }
 
@@ -257,12 +252,33 @@ class ExpKernel : public Kernel {
 
   // Taking one tile's exponentials fetches the next.
   static Tile Fetched(Tile tile) {
-    tile.hints.source = Source::kOwnCache;
+    tile.hints.source = Source::kFirstCache;
     return tile;
   }
 
   static void FindPeaks(const Tile& tile, T* peaks) {
     Fold(Extreme<Order>(Order()), Fetched(tile), {peaks});
+  }
+
+  HWY_NOINLINE void ReduceInTwoPasses(const Tile& tile,
+                                      const States& states) const {
+    T peaks[kMaxOutputs];
+    FindPeaks(tile, peaks);
+    double* HWY_RESTRICT sums = states.field<double>(kSum);
+    double* HWY_RESTRICT lows = states.field<double>(kSumLow);
+    if (splits_sum_) {
+      Fold(SplitExpSum<T>(tile, peaks), tile, {sums, lows});
+    } else {
+      Fold(ExpSum<T>(tile, peaks), tile, {sums});
+      std::fill_n(lows, tile.outputs, 0.0);
+    }
+    std::copy_n(peaks, tile.outputs, states.field<double>(kPeak));
+    for (int64_t i = 0; i < tile.outputs; ++i) {
+      double high = sums[i];
+      const double low = AddWithError(high, lows[i]);
+      sums[i] = std::isfinite(peaks[i]) ? high : 1;
+      lows[i] = std::isfinite(peaks[i]) ? low : 0;
+    }
   }
 
   // What a map applies to each output's elements: NaN if it has no finite peak.

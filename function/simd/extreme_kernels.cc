@@ -62,6 +62,16 @@ class InPlaceExtremeKernel : public ExtremeKernel<Order> {
     }
     const Order order = this->order_;
     Key* keys = static_cast<Key*>(finishing.results[0]);
+    if constexpr (kFoldsRecords &&
+                  std::is_base_of_v<IntegerOrderOf<Key>, Order>) {
+      if (tile.layout == Layout::kRecords) {
+        return FoldRecords(Extreme<Order>(order), tile,
+                           [=](Vector<Key> best, int64_t at) HWY_ATTR {
+                             hn::StoreU(order.Flip(best), Tag<Key>(),
+                                        keys + at);
+                           });
+      }
+    }
     Fold(Extreme<Order>(order), tile, {keys});
     for (int64_t i = 0, count = tile.outputs; i < count; ++i) {
       WriteElement(order.Decode(ReadElement<Key>(keys, i)), keys, i);
@@ -142,11 +152,11 @@ struct MagnitudeOrder : IntegerOrder<Key> {
 
   Vector<Key> Load(const std::byte* from) const {
     const Tag<Key> d;
-    const Vector<Key> x = LoadAs<Key>(d, from);
+    const Vector<Key> x = InRegister(LoadAs<Key>(d, from));
     const Vector<Key> magnitude =
         kFloat ? hn::And(x, hn::Set(d, std::numeric_limits<Key>::max()))
                : hn::Max(x, hn::Sub(hn::Zero(d), x));
-    return hn::Xor(magnitude, hn::Set(d, this->flip));
+    return this->Flip(magnitude);
   }
 };
 

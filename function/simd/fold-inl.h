@@ -11,8 +11,9 @@
 
 #include "function/simd/families.h"
 #include "function/simd/fold_columns-inl.h"
+#include "function/simd/fold_long_rows-inl.h"
 #include "function/simd/fold_records-inl.h"
-#include "function/simd/fold_rows-inl.h"
+#include "function/simd/fold_short_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
@@ -41,7 +42,8 @@ HWY_INLINE int64_t NarrowSweeps(const Tile& tile) {
 template <typename R>
 HWY_INLINE bool IsShallow(const Tile& tile) {
   if (tile.layout == Layout::kRows) {
-    return tile.length <= kShortRowVectors * R::kStep;
+    const bool any_depth = !R::kRounds && ReadsOneStream<R>(tile);
+    return tile.length <= (any_depth ? 4 : 1) * kShortRowVectors * R::kStep;
   }
   return !kWidens<R> || NumSweeps<R>(tile) <= NarrowSweeps<R>(tile);
 }
@@ -49,8 +51,7 @@ HWY_INLINE bool IsShallow(const Tile& tile) {
 // Whether FoldShallow needs no padding after the results.
 template <typename R>
 HWY_INLINE bool FitsExactly(const Tile& tile) {
-  return tile.layout != Layout::kColumns ||
-         tile.plane_outputs() % R::kStep == 0;
+  return tile.layout != Layout::kColumns || tile.plane_outputs() >= R::kStep;
 }
 
 // Leaves the results in the reducer's own lanes. Rows may have another reducer,

@@ -10,7 +10,8 @@
 #endif
 
 #include <cstdlib>
-#include "function/simd/reducer-inl.h"
+
+#include "function/simd/read_ahead-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
@@ -18,41 +19,19 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // Lines this far apart are streams of their own. No packed tile has two.
 constexpr int64_t kDistantBytes = kTileBytes;
 
-constexpr int64_t kLeadAlongLines = 384;
-
-// A sweep merges 4 or 8 lines in registers; this is the logarithm. Caches serve
-// four best and DRAM eight. It also takes eight to repay loading and storing a
-// partial that is wider than its elements, or merging one of 64-bit integers.
+// A sweep merges 2, 4 or 8 lines in registers; this is the logarithm. Caches
+// serve four best and DRAM eight. It also takes eight to repay loading and
+// storing a partial that is wider than its elements, or merging one of 64-bit
+// integers. Two suit long lines that are read ahead, if nothing need widen.
 template <typename R>
 HWY_INLINE int SweepShift(const Tile& tile) {
   using Lane = typename R::Lane;
   constexpr bool kLight = sizeof(AccOf<R>) == R::kStep * R::kSize &&
                           (kIsFloat<Lane> || sizeof(Lane) < 8);
-  const bool four = R::kIsSlow || (kLight && tile.hints.streams_from_cache);
-  return four && !kIsCompact<R> ? 2 : 3;
-}
-
-// Reduces the kCount vectors `load(first)`, `load(first + 1)` and so on, whose
-// positions count from `position`. If the reducer rounds, that is a tree.
-template <int64_t kCount, typename R, typename Load>
-HWY_INLINE AccOf<R> FoldVectors(const R& reducer, const Load& load,
-                                int64_t position, int64_t first = 0) {
-  const int64_t last = first + kCount - 1;
-  if constexpr (kCount == 1) {
-    return reducer.Lift(load(first), position + first);
-  } else if constexpr (kCount == 2) {
-    return LiftTwo(reducer, load(first), position + first, load(last),
-                   position + last);
-  } else if constexpr (kCount <= 4 || !R::kRounds) {
-    return StepTwice(
-        reducer, FoldVectors<kCount - 2>(reducer, load, position, first),
-        load(last - 1), position + last - 1, load(last), position + last);
-  } else {
-    constexpr int64_t kHalf = kCount / 2;
-    return reducer.Merge(
-        FoldVectors<kHalf>(reducer, load, position, first),
-        FoldVectors<kCount - kHalf>(reducer, load, position, first + kHalf));
-  }
+  if (kIsCompact<R>) return 3;
+  if (R::kIsSlow) return 2;
+  if (!kLight || !tile.hints.streams_from_cache) return 3;
+  return kReadsAhead<R> && R::kIdempotent && tile.stride >= kLead ? 1 : 2;
 }
 
 template <typename R>
@@ -60,17 +39,28 @@ HWY_INLINE int64_t NumSweeps(const Tile& tile) {
   return ((tile.length - 1) >> SweepShift<R>(tile)) + 1;
 }
 
-// Goes across kLines lines of a plane, into a strip of partials that stays in
-// cache. Walking down a narrow strip instead would starve the prefetchers. The
-// last vector ends where the line does, but has a whole slot of its own.
+// Sweeps whose first lines are `begin` to `end`, `step` at a time. The other
+// lines of each lie `apart`.
+struct Sweeps {
+  int64_t begin;
+  int64_t end;
+  int64_t step;
+  int64_t apart;
+  bool fresh;  // The first has no partials to merge with.
+};
+
+// Goes across some lines, into a strip of partials that stays in cache. Walking
+// down a narrow strip instead would starve the prefetchers. If the last vector
+// overlaps the one before it, its partials are in `edge`.
 template <int kLines, typename R>
-HWY_INLINE void Sweep(R& reducer, const std::byte* plane,
-                      const int64_t* offsets, int64_t line,
-                      int64_t first_output, int64_t width, bool fresh,
-                      Partials<typename R::Lane> partials) {
+HWY_INLINE void Sweep(R& reducer, const std::byte* const (&lines)[kLines],
+                      int64_t position, int64_t first_output, int64_t width,
+                      bool fresh, Partials<typename R::Lane> partials,
+                      Partials<typename R::Lane> edge) {
+  // Other reducers have enough loads under way without it.
+  constexpr bool kPrefetches =
+      kReadsAhead<R> && (kLines == 2 || kIsPair<AccOf<R>>);
   const int64_t last = std::max<int64_t>(width - R::kStep, 0);
-  const std::byte* lines[kLines];
-  Unroll<kLines>([&](int i) HWY_ATTR { lines[i] = plane + offsets[i]; });
   // Whole vectors, and then once more for a last one that overlaps.
   for (int64_t column = 0, slot = first_output;;) {
     do {
@@ -79,80 +69,94 @@ HWY_INLINE void Sweep(R& reducer, const std::byte* plane,
           reducer,
           [&](int64_t i) HWY_ATTR {
             const std::byte* from = lines[i] + column * R::kSize;
-            // Light reducers have enough loads under way without it.
-            if (kReadsAhead<R> && R::kNeedsChains)
-              Prefetch(from, kLeadAlongLines);
+            if (kPrefetches) Prefetch(from, kLead / 2 / kLines);
             return reducer.Load(from);
           },
-          line);
-      if (!fresh)
-        acc = reducer.Merge(LoadAcc<AccOf<R>>(partials, slot + column), acc);
-      StoreAcc(acc, partials, slot + column);
-    } while ((column += R::kStep) <= last);
+          position);
+      if (!fresh) acc = reducer.Merge(LoadAcc<AccOf<R>>(partials, slot), acc);
+      StoreAcc(acc, partials, slot);
+      slot += R::kStep;
+    } while ((column = Opaque(column + R::kStep)) <= last);
     if (column >= width) return;
-    slot += column - last;
+    partials = edge;
+    slot = 0;
     column = last;
   }
 }
 
-// The offsets of `count` lines, from `first` on and `apart` from each other.
-HWY_INLINE void ListLines(const Tile& tile, int64_t first, int64_t apart,
-                          int64_t count, int64_t (&offsets)[8]) {
-  if (tile.line_offsets == nullptr) {
-    // Unsigned, since those past `count` lie anywhere.
-    const uint64_t step = apart * tile.stride;
-    Unroll<8>([&](int i)
-                  HWY_ATTR { offsets[i] = first * tile.stride + i * step; });
-    return;
+template <int kLines, typename R>
+AXISFOLD_LOOP void SweepPlanes(R reducer, const Tile& given, Sweeps sweeps,
+                               Partials<typename R::Lane> partials) {
+  const Tile tile = given;  // Stores cannot alias a copy.
+  const int64_t width = tile.plane_outputs();
+  const int64_t gap = sweeps.apart * tile.stride;
+  const bool has_edge = width > R::kStep && width % R::kStep != 0;
+  HWY_ALIGN typename R::Lane lanes[2][R::kStep];
+  const Partials<typename R::Lane> edge{lanes[0], lanes[1]};
+  for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
+    const int64_t last = first + width - R::kStep;
+    if (has_edge && !sweeps.fresh)
+      StoreAcc(LoadAcc<AccOf<R>>(partials, last), edge, 0);
+    for (int64_t line = sweeps.begin; line < sweeps.end;
+         line = Opaque(line + sweeps.step)) {
+      const std::byte* lines[kLines];
+      if (tile.line_offsets == nullptr) {
+        Unroll<kLines>([&](int i) HWY_ATTR {
+          lines[i] = Opaque(i == 0 ? tile.plane(p) + line * tile.stride
+                                   : lines[i - 1] + gap);
+        });
+      } else {
+        const int64_t* offset = tile.line_offsets + line;
+        Unroll<kLines>([&](int i) HWY_ATTR {
+          if (i > 0) offset = Opaque(offset + sweeps.apart);
+          lines[i] = tile.plane(p) + *offset;
+        });
+      }
+      Sweep(reducer, lines, line, first, width,
+            sweeps.fresh && line == sweeps.begin, partials, edge);
+    }
+    if (has_edge) StoreAcc(LoadAcc<AccOf<R>>(edge, 0), partials, last);
   }
-#pragma GCC unroll 1
-  for (int64_t i = 0; i < count; ++i)
-    offsets[i] = tile.line_offsets[first + i * apart];
 }
 
 // Folds sweeps `begin` to `end`. The lines left over count as the last one.
 template <typename R>
-AXISFOLD_LOOP void FoldSweeps(R reducer, const Tile& given, int64_t begin,
-                              int64_t end,
-                              Partials<typename R::Lane> partials) {
-  const Tile tile = given;  // Stores cannot alias a copy.
+HWY_NOINLINE void FoldSweeps(const R& reducer, const Tile& tile, int64_t begin,
+                             int64_t end, Partials<typename R::Lane> partials) {
   const int shift = SweepShift<R>(tile);
+  const int64_t lines = 1 << shift;
   const int64_t full = tile.length >> shift;
-  // Unless positions matter, a sweep takes narrow lines from distant parts of
-  // the tile, which makes several long streams of them.
-  const bool spreads =
-      !R::kTracksPosition && std::abs(tile.stride) < kDistantBytes;
-  const int64_t width = tile.plane_outputs();
-  int64_t offsets[8];
-  for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
-    const std::byte* plane = tile.plane(p);
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t count =
-          i < full ? 1 << shift : tile.length - (full << shift);
-      const bool spread = spreads && i < full;
-      const int64_t line = spread ? i : i << shift;
-      if (p == 0 || end - begin > 1)
-        ListLines(tile, line, spread ? full : 1, count, offsets);
-      const auto sweep = [&](auto lines, int64_t done) HWY_ATTR {
-        Sweep<lines()>(reducer, plane, offsets + done, line + done, first,
-                       width, i == begin && done == 0, partials);
-      };
-      if (shift == 3 && count == 8) {
-        sweep(std::integral_constant<int, 8>(), 0);
-      } else if constexpr (kIsCompact<R>) {
-        for (int64_t done = 0; done < count; ++done)
-          sweep(std::integral_constant<int, 1>(), done);
-      } else {
-        if (count >= 4) sweep(std::integral_constant<int, 4>(), 0);
-        if (count % 4 == 3) sweep(std::integral_constant<int, 3>(), count - 3);
-        if (count % 4 == 2) sweep(std::integral_constant<int, 2>(), count - 2);
-        if (count % 4 == 1) sweep(std::integral_constant<int, 1>(), count - 1);
-      }
+  if (begin < full) {
+    // Unless positions matter, a sweep takes narrow lines from distant parts of
+    // the tile, which makes several long streams of them.
+    const bool spreads =
+        !R::kTracksPosition && std::abs(tile.stride) < kDistantBytes;
+    const int64_t step = spreads ? 1 : lines;
+    const Sweeps sweeps{begin * step, std::min(end, full) * step, step,
+                        spreads ? full : 1, true};
+    if (shift == 3) {
+      SweepPlanes<8>(reducer, tile, sweeps, partials);
+    } else if constexpr (!kIsCompact<R>) {
+      shift == 2 ? SweepPlanes<4>(reducer, tile, sweeps, partials)
+                 : SweepPlanes<2>(reducer, tile, sweeps, partials);
     }
-    if (const int64_t over = width % R::kStep; over > 0 && width > R::kStep) {
-      StoreAcc(LoadAcc<AccOf<R>>(partials, first + width - over), partials,
-               first + width - R::kStep);
+  }
+  if (end > full) {
+    Sweeps rest{full * lines, tile.length, 1, 1, begin == full};
+    const auto take = [&](auto count) HWY_ATTR {
+      if (rest.end - rest.begin < count()) return;
+      SweepPlanes<count()>(reducer, tile,
+                           {rest.begin, rest.begin + 1, 1, 1, rest.fresh},
+                           partials);
+      rest.begin += count();
+      rest.fresh = false;
+    };
+    if constexpr (!kIsCompact<R>) {
+      take(std::integral_constant<int, 4>());
+      take(std::integral_constant<int, 3>());
+      take(std::integral_constant<int, 2>());
     }
+    if (rest.begin < rest.end) SweepPlanes<1>(reducer, tile, rest, partials);
   }
 }
 

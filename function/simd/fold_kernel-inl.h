@@ -38,25 +38,46 @@ template <typename T, Term kTerm>
 constexpr bool kMayLeaveRange<Sum<T, kTerm, float, double>> =
     !std::is_same_v<T, Float16>;
 
+// Below this, a sum of `length` squares may have lost some.
+HWY_INLINE float LeastSumOfSquares(int64_t length) {
+  return 0x1p-100F * static_cast<int32_t>(length);
+}
+
 template <Term kTerm, typename Real>
 HWY_INLINE bool IsInRange(Real total, int64_t length) {
   return (std::abs(total) <= std::numeric_limits<Real>::max()) &
-         (kTerm != Term::kSquare ||
-          total >= Real{0x1p-100F} * static_cast<int32_t>(length));
+         (kTerm != Term::kSquare || total >= LeastSumOfSquares(length));
 }
 
 template <Term kTerm, typename Real>
 HWY_INLINE bool AreInRange(const Real* totals, const Tile& tile) {
-  const auto trusts = [&](Real total) HWY_ATTR {
-    return IsInRange<kTerm>(total, tile.length);
-  };
-  // A vector load would wait for the narrower stores that came just before.
-  if (tile.outputs <= kLanes<Real>)
-    return std::all_of(totals, totals + tile.outputs, trusts);
-  hwy::MakeSigned<Real> doubted = 0;
-  for (int64_t i = 0; i < tile.outputs; ++i) doubted |= -!trusts(totals[i]);
-  return doubted == 0;
+  return !AnyOf(totals, tile.outputs, [&](Real total) HWY_ATTR {
+    return !IsInRange<kTerm>(total, tile.length);
+  });
 }
+
+// Turns the float32 totals of records into results as they come.
+template <Term kTerm>
+struct FinishingSink {
+  HWY_INLINE void operator()(Vector<float> totals, int64_t at) const {
+    const Tag<float> d;
+    auto in_range = hn::IsFinite(totals);
+    if constexpr (kTerm == Term::kSquare) {
+      in_range = hn::And(in_range,
+                         hn::Ge(totals, hn::Set(d, LeastSumOfSquares(length))));
+      if (outcome == Outcome::kRoot) totals = hn::Sqrt(totals);
+    } else if (kTerm == Term::kValue && outcome == Outcome::kMean) {
+      totals = hn::Div(totals, hn::Set(d, length));
+    }
+    if (HWY_UNLIKELY(!hn::AllTrue(d, in_range))) *trusted = false;
+    hn::StoreU(totals, d, results + at);
+  }
+
+  Outcome outcome;
+  int32_t length;
+  float* results;
+  bool* trusted;
+};
 
 // Replaces only the outputs that need it, so that a row's bits do not depend on
 // its neighbours.
@@ -117,11 +138,7 @@ class FoldKernel : public Result {
                        const Finishing& finishing) const override {
     if (IsShallow<R>(tile)) {
       Lane* totals = PlaceForTotals<R>(tile, states, finishing);
-      FoldShallow(R(), tile, {totals}, RowReducer());
-      bool trusted = true;
-      if constexpr (kMayLeaveRange<R>)
-        trusted = AreInRange<R::kAdds>(totals, tile);
-      if (trusted) return Result::FinishLanes(totals, finishing);
+      if (TryShallow(tile, totals, finishing)) return;
     }
     Kernel::ReduceAndFinish(tile, states, finishing);
   }
@@ -136,6 +153,27 @@ class FoldKernel : public Result {
                           IsAlignedFor<Narrow>(finishing.results[0]);
     return in_place ? static_cast<Narrow*>(finishing.results[0])
                     : states.field<Narrow>(0);
+  }
+
+ private:
+  // Returns false if a total left its lanes' range.
+  bool TryShallow(const Tile& tile, Lane* totals,
+                  const Finishing& finishing) const {
+    bool trusted = true;
+    if constexpr (kMayLeaveRange<R> && kFoldsRecords && sizeof(T) == 4) {
+      if (tile.layout == Layout::kRecords && totals == finishing.results[0]) {
+        FoldRecords(R(), tile,
+                    FinishingSink<R::kAdds>{Result::outcome(),
+                                            static_cast<int32_t>(tile.length),
+                                            totals, &trusted});
+        return trusted;
+      }
+    }
+    FoldShallow(R(), tile, {totals}, RowReducer());
+    if constexpr (kMayLeaveRange<R>)
+      trusted = AreInRange<R::kAdds>(totals, tile);
+    if (trusted) Result::FinishLanes(totals, finishing);
+    return trusted;
   }
 };
 

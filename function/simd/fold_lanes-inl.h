@@ -9,41 +9,87 @@
 #define AXISFOLD_FUNCTION_SIMD_FOLD_LANES_INL_H_
 #endif
 
+#include <array>
+
 #include "function/simd/reducer-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Folds a vector's worth of accumulators to one lane each: lane i of the result
-// is that of `acc(i)`. Together they cost about one merge each. The levels
+// Gives one accumulator for kCount rows, from two for half as many. The levels
 // within 16-byte blocks come first, as the most numerous, because they are
-// cheapest. With kSame, all are one accumulator.
-template <bool kSame, int64_t kCount, typename R, typename GetAcc>
-HWY_INLINE auto FoldTree(const R& reducer, const GetAcc& acc, int64_t first) {
-  if constexpr (kCount == 1) {
-    return acc(first);
+// cheapest.
+template <int64_t kCount, typename R, typename Acc>
+HWY_INLINE Acc FoldLevel(const R& reducer, Acc a, Acc b) {
+  constexpr int kBytes = kCount * sizeof(typename R::Lane);
+  const auto parts = Regroup<(kBytes <= 16 ? 0 : kBytes / 2)>(a, b);
+  return reducer.Merge(parts.first, parts.second);
+}
+
+// Gives one accumulator for kCount rows, from `acc(i)` for kEach of them each.
+// That costs about one merge a row.
+template <int64_t kEach, int64_t kCount, typename R, typename GetAcc>
+HWY_INLINE AccOf<R> FoldTree(const R& reducer, const GetAcc& acc,
+                             int64_t node = 0) {
+  if constexpr (kCount == kEach) {
+    return acc(node);
   } else {
-    constexpr int64_t kAll = kLanes<typename R::Lane>;
-    constexpr int64_t kBlock = 16 / sizeof(typename R::Lane);
-    constexpr int64_t kApart =
-        kCount <= kBlock ? kBlock / kCount : kAll * kBlock / kCount;
-    constexpr int kPartBytes =
-        kCount <= kBlock ? 0 : kApart * sizeof(typename R::Lane);
-    const auto a = FoldTree<kSame, kCount / 2>(reducer, acc, first);
-    auto b = a;
-    if constexpr (!kSame) {
-      b = FoldTree<kSame, kCount / 2>(reducer, acc, first + kApart);
-    }
-    const auto parts = Regroup<kPartBytes>(a, b);
-    return reducer.Merge(parts.first, parts.second);
+    const auto a = FoldTree<kEach, kCount / 2>(reducer, acc, 2 * node);
+    const auto b = FoldTree<kEach, kCount / 2>(reducer, acc, 2 * node + 1);
+    return FoldLevel<kCount>(reducer, a, b);
   }
 }
 
-// Every lane of the result is the fold of `acc`'s.
-template <typename R, typename Acc>
+// A whole tree leaves the rows of each block in bit-reversed order.
+template <typename V>
+HWY_INLINE V InRowOrder(V acc) {
+  if constexpr (kIsPair<V>) {
+    return {InRowOrder(acc.first), InRowOrder(acc.second)};
+  } else if constexpr (sizeof(V) < 16 || sizeof(hn::TFromV<V>) == 8) {
+    return acc;
+  } else {
+    alignas(16) static constexpr auto kSources = [] {
+      constexpr int kSize = sizeof(hn::TFromV<V>);
+      std::array<uint8_t, 16> sources{};
+      for (int byte = 0; byte < 16; ++byte) {
+        sources[byte] = byte % kSize;
+        for (int bit = kSize; bit < 16; bit *= 2)
+          sources[byte] += (byte & bit) != 0 ? 8 * kSize / bit : 0;
+      }
+      return sources;
+    }();
+    const hn::Repartition<uint8_t, hn::DFromV<V>> d;
+    return hn::BitCast(
+        hn::DFromV<V>(),
+        hn::TableLookupBytes(hn::BitCast(d, acc),
+                             hn::LoadDup128(d, kSources.data())));
+  }
+}
+
+// Ends a tree that has come to kRows rows. They take the first lanes; a single
+// row takes all.
+template <int64_t kRows = 1, typename R, typename Acc>
 HWY_INLINE Acc FoldLanes(const R& reducer, Acc acc) {
-  return FoldTree<true, kLanes<typename R::Lane>>(
-      reducer, [&](int64_t) HWY_ATTR { return acc; }, 0);
+  if constexpr (kRows == kLanes<typename R::Lane>) {
+    return acc;
+  } else {
+    return FoldLanes<2 * kRows>(reducer,
+                                FoldLevel<2 * kRows>(reducer, acc, acc));
+  }
+}
+
+// So many rows share a tree, which fills a 16-byte block at the least.
+template <typename R>
+constexpr int64_t kBatchRows = std::min<int64_t>(kLanes<typename R::Lane>, 16);
+
+// Stores a batch's results, from accumulators for kEach rows each.
+template <int64_t kEach, typename R>
+HWY_INLINE void StoreBatch(const R& reducer, const AccOf<R>* accs,
+                           Partials<typename R::Lane> partials, int64_t at) {
+  constexpr int64_t kRows = kBatchRows<R>;
+  const auto tree = FoldTree<kEach, kRows>(
+      reducer, [&](int64_t i) HWY_ATTR { return accs[i]; });
+  StoreAcc<kRows>(InRowOrder(FoldLanes<kRows>(reducer, tree)), partials, at);
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

@@ -1,5 +1,7 @@
 // The loops for rows too short to fill vectors well. They load a row to each
-// lane, and so need no fold across lanes.
+// lane, and so need no fold across lanes. Results are many, and a second pass
+// over them would leave memory idle, so each vector of them goes to a sink:
+// `sink(acc, first_output)`.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_SIMD_FOLD_RECORDS_INL_H_) == \
@@ -19,8 +21,6 @@ namespace axisfold::internal::HWY_NAMESPACE {
 
 // Elsewhere, records are packed into columns.
 constexpr bool kFoldsRecords = !kIsRareTarget;
-
-constexpr int64_t kLeadAlongRecords = 2048;
 
 // For Kernel::max_record_length. From two vectors on, rows are usually faster
 // as rows, and a sum of 24 elements is as deep as it may get.
@@ -45,11 +45,10 @@ HWY_INLINE typename R::Input ToInput(const R& reducer, hn::Vec<RawTag<R>> raw) {
   return reducer.Load(reinterpret_cast<const std::byte*>(elements));
 }
 
-// Stores `fold(records)` for each vector of records. They come in turn from
-// kStreams distant parts of a plane, and the last overlaps the one before.
-template <int kStreams, typename R, typename Fold>
-HWY_INLINE void ForEachVectorOfRecords(R& reducer, const Tile& tile,
-                                       Partials<typename R::Lane> partials,
+// Gives the sink `fold(records)` for each vector of records. They come in turn
+// from kStreams distant parts of a plane, and the last overlaps the one before.
+template <int kStreams, typename R, typename Sink, typename Fold>
+HWY_INLINE void ForEachVectorOfRecords(R& reducer, const Tile& tile, Sink& sink,
                                        const Fold& fold) {
   const int64_t width = tile.plane_outputs();
   const int64_t apart = CeilDiv(width, kStreams * R::kStep) * R::kStep;
@@ -60,21 +59,20 @@ HWY_INLINE void ForEachVectorOfRecords(R& reducer, const Tile& tile,
       do {
         const int64_t record = std::min(i, width - R::kStep);
         reducer.StartColumns(first + record);
-        StoreAcc(fold(plane + record * tile.stride), partials, first + record);
+        sink(fold(plane + record * tile.stride), first + record);
       } while (kStreams > 1 && (i += apart) < width);
     }
   }
 }
 
-template <int kFields, typename R>
-AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given,
-                                   Partials<typename R::Lane> partials) {
+template <int kFields, typename R, typename Sink>
+AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given, Sink sink) {
   Tile tile = given;
   tile.stride = kFields * R::kSize;  // As it is, but now a constant.
   ForEachVectorOfRecords<1>(
-      reducer, tile, partials, [&](const std::byte* records) HWY_ATTR {
-        if (kReadsAhead<R> && tile.hints.source != Source::kOwnCache)
-          PrefetchBytes(records, kLeadAlongRecords, R::kStep * tile.stride);
+      reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
+        if (kReadsAhead<R> && tile.hints.source == Source::kOuterCache)
+          PrefetchBytes(records, kLead, R::kStep * tile.stride);
         const auto fields = LoadFields<kFields>(RawTag<R>(), records);
         return FoldVectors<kFields>(
             reducer,
@@ -86,14 +84,13 @@ AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given,
 
 // Takes 16 bytes of each record at a time. The first such step is the one that
 // may use fewer.
-template <typename R>
-AXISFOLD_LOOP void FoldTransposed(R reducer, const Tile& given,
-                                  Partials<typename R::Lane> partials) {
+template <typename R, typename Sink>
+AXISFOLD_LOOP void FoldTransposed(R reducer, const Tile& given, Sink sink) {
   constexpr int kSide = 16 / R::kSize;
   const Tile tile = given;
   const int64_t head = (tile.length - 1) % kSide + 1;
   ForEachVectorOfRecords<4>(
-      reducer, tile, partials, [&](const std::byte* records) HWY_ATTR {
+      reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
         auto fields = LoadTransposed(RawTag<R>(), records, tile.stride);
         const auto field = [&](int i) HWY_ATTR {
           return ToInput(reducer, fields.values[i]);
@@ -125,20 +122,20 @@ AXISFOLD_LOOP void FoldTransposed(R reducer, const Tile& given,
 
 #endif  // HWY_TARGET != HWY_SCALAR
 
-template <typename R>
-HWY_INLINE void FoldRecords(
-    [[maybe_unused]] const R& reducer, [[maybe_unused]] const Tile& tile,
-    [[maybe_unused]] Partials<typename R::Lane> partials) {
+template <typename R, typename Sink>
+HWY_INLINE void FoldRecords([[maybe_unused]] const R& reducer,
+                            [[maybe_unused]] const Tile& tile,
+                            [[maybe_unused]] const Sink& sink) {
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (R::kSize >= 4) {
     if (tile.length * R::kSize >= 16)
-      return FoldTransposed(reducer, tile, partials);
+      return FoldTransposed(reducer, tile, sink);
   } else {
-    if (tile.length == 4) return FoldInterleaved<4>(reducer, tile, partials);
+    if (tile.length == 4) return FoldInterleaved<4>(reducer, tile, sink);
   }
   if constexpr (R::kSize < 8) {
-    tile.length == 2 ? FoldInterleaved<2>(reducer, tile, partials)
-                     : FoldInterleaved<3>(reducer, tile, partials);
+    tile.length == 2 ? FoldInterleaved<2>(reducer, tile, sink)
+                     : FoldInterleaved<3>(reducer, tile, sink);
   }
 #endif
 }

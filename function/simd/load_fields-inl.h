@@ -30,9 +30,25 @@ HWY_INLINE hn::Vec<D> LoadBlocks(D d, const std::byte* from, int64_t stride) {
   if constexpr (kBlocks == 1) {
     return LoadAs<hn::TFromD<D>>(d, from);
   } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, LoadBlocks(half, from + kBlocks / 2 * stride, stride),
-                       LoadBlocks(half, from, stride));
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    // Highway's Combine takes twice the instructions.
+    const auto block = [&](int i) HWY_ATTR {
+      return _mm_loadu_si128(
+          reinterpret_cast<const __m128i*>(from + i * stride));
+    };
+    if constexpr (kBlocks == 2) {
+      return {_mm256_set_m128i(block(1), block(0))};
+    } else {
+#if AXISFOLD_AVX512
+      __m512i blocks = _mm512_castsi128_si512(block(0));
+      blocks = _mm512_inserti32x4(blocks, block(1), 1);
+      blocks = _mm512_inserti32x4(blocks, block(2), 2);
+      return {_mm512_inserti32x4(blocks, block(3), 3)};
+#endif
+    }
+#else
+    static_assert(kBlocks == 1, "no other target has wider vectors");
+#endif
   }
 }
 
@@ -105,7 +121,7 @@ HWY_INLINE Fields<hn::Vec<D>, kCount> LoadFields(D d, const std::byte* from) {
                 sizeof(*records) > 1) {
     hn::Vec<D> whole[kCount];
     for (int i = 0; i < kCount; ++i)
-      whole[i] = LoadAs<hn::TFromD<D>>(d, from + i * kBytes);
+      whole[i] = InRegister(LoadAs<hn::TFromD<D>>(d, from + i * kBytes));
     v[0] = PermuteField<0>(whole);
     v[1] = PermuteField<1>(whole);
     if constexpr (kCount == 3) v[2] = PermuteField<2>(whole);
@@ -149,8 +165,10 @@ HWY_INLINE Fields<hn::Vec<D>, kSide> LoadTransposed(D d, const std::byte* from,
     }
   } else {
     // Each block of the vectors transposes a square of its own.
-    for (int i = 0; i < kSide; ++i)
-      v[i] = LoadBlocks(d, from + i * stride, kSide * stride);
+    for (int i = 0; i < kSide; ++i) {
+      from = Opaque(i == 0 ? from : from + stride);
+      v[i] = LoadBlocks(d, from, kSide * stride);
+    }
     for (int round = 1; round < kSide; round *= 2) {
       hn::Vec<D> mixed[kSide];
       for (int i = 0; i < kSide / 2; ++i) {

@@ -28,6 +28,7 @@ struct IntegerKeys {
 
   static V Best(V a, V b) { return hn::Max(a, b); }
   static V Best(V a, V b, V c) { return hn::Max(a, hn::Max(b, c)); }
+  static V BestNumber(V a, V b) { return hn::Max(a, b); }
   static auto Exceeds(V later, V earlier) { return hn::Gt(later, earlier); }
   static bool Beats(Key later, Key earlier) { return later > earlier; }
   bool IsNan(Key) const { return false; }
@@ -42,9 +43,11 @@ struct IntegerOrder : IntegerKeys<Key> {
       : flip((KindOf(dtype) == DTypeKind::kSigned ? 0 : kSign) ^
              (largest ? 0 : ~Bits{0})) {}
 
+  Vector<Key> Flip(Vector<Key> x) const {
+    return hn::Xor(x, hn::Set(Tag<Key>(), flip));
+  }
   Vector<Key> Load(const std::byte* from) const {
-    const Tag<Key> d;
-    return hn::Xor(LoadAs<Key>(d, from), hn::Set(d, flip));
+    return Flip(LoadAs<Key>(Tag<Key>(), from));
   }
   constexpr Bits Decode(Key key) const { return key ^ flip; }
   constexpr Bits bottom_bits() const { return Decode(bottom()); }
@@ -119,9 +122,15 @@ struct FloatOrder {
   constexpr FloatOrder() = default;
   constexpr FloatOrder(DType, bool) {}
 
-  V Load(const std::byte* from) const { return LoadAs<T>(Tag<T>(), from); }
+  V Load(const std::byte* from) const {
+    return InRegister(LoadAs<T>(Tag<T>(), from));
+  }
   static V Best(V a, V b) { return ExtremeOrNan<kLargest>(a, b); }
   static V Best(V a, V b, V c) { return ExtremeOrNan<kLargest>(a, b, c); }
+  // Cheaper, but anything if either is a NaN.
+  static V BestNumber(V a, V b) {
+    return kLargest ? hn::Max(a, b) : hn::Min(a, b);
+  }
   // Unlike Beats, false with a NaN on either side.
   static auto Exceeds(V later, V earlier) {
     return kLargest ? hn::Gt(later, earlier) : hn::Lt(later, earlier);

@@ -36,7 +36,6 @@ struct FirstExtreme : Reducer<Key, Key> {
   using Bits = typename Order::Bits;
 
   static constexpr bool kIdempotent = true;
-  static constexpr bool kNeedsChains = true;
   static constexpr bool kTracksPosition = true;
 
   explicit FirstExtreme(Order order) : order(order) {}
@@ -87,19 +86,52 @@ HWY_INLINE Pair<V> StepTwice(
           reducer.Winner(between, reducer.Lift(y, y_position))};
 }
 
-// For any tile but long rows.
+// Writes the positions of records as int64 while they are read.
+template <typename Key>
+struct WideningSink {
+  HWY_INLINE void operator()(Pair<Vector<Key>> acc, int64_t at) const {
+    using Bits = hwy::MakeUnsigned<Key>;
+    const Tag<Key> d;
+    const Tag<std::conditional_t<sizeof(Key) == 2, int64_t, uint64_t>> wide;
+    if constexpr (kIsFloat<Key>) {
+      if (HWY_UNLIKELY(!hn::AllFalse(d, hn::IsNaN(acc.first)))) *has_nan = true;
+    }
+    hn::StoreU(acc.first, d, keys + at);
+    HWY_ALIGN Key narrow[kLanes<Key>];
+    hn::Store(acc.second, d, narrow);
+    for (int64_t i = 0; i < kLanes<Key>; i += kLanes<uint64_t>) {
+      StoreAt(LoadAs<Bits>(wide, reinterpret_cast<std::byte*>(narrow + i)),
+              wide, reinterpret_cast<std::byte*>(positions + at + i));
+    }
+  }
+
+  Key* keys;
+  int64_t* positions;
+  bool* has_nan;
+};
+
+// For any tile but long rows. Returns whether a key is a float's NaN.
 template <typename Order, typename Key>
-HWY_INLINE void FoldWithPositions(Order order, const Tile& tile, Key* keys,
-                                  typename Order::Bits* positions) {
-  const Partials<Key> partials{keys, reinterpret_cast<Key*>(positions)};
+HWY_INLINE bool FoldWithPositions(Order order, const Tile& tile, Key* keys,
+                                  int64_t* positions) {
+  if (kFoldsRecords && tile.layout == Layout::kRecords) {
+    bool has_nan = false;
+    FoldRecords(FirstExtreme<Order, Layout::kRecords>(order), tile,
+                WideningSink<Key>{keys, positions, &has_nan});
+    return has_nan;
+  }
+  typename Order::Bits narrow[MaxOutputsFor(16)];
+  const Partials<Key> partials{keys, reinterpret_cast<Key*>(narrow)};
   if (tile.layout == Layout::kRows) {
     FoldShortRows(FirstExtreme<Order, Layout::kRows>(order), tile, partials);
-  } else if (kFoldsRecords && tile.layout == Layout::kRecords) {
-    FoldRecords(FirstExtreme<Order, Layout::kRecords>(order), tile, partials);
   } else {
     using Down = FirstExtreme<Order, Layout::kColumns>;
     FoldSweeps(Down(order), tile, 0, NumSweeps<Down>(tile), partials);
   }
+  std::copy_n(narrow, tile.outputs, positions);
+  return kIsFloat<Key> && AnyOf(keys, tile.outputs, [](Key key) HWY_ATTR {
+           return std::isnan(key);
+         });
 }
 
 // A NaN's key is 1, and any number's 0.
@@ -114,46 +146,6 @@ struct NanOrder : IntegerKeys<hwy::MakeSigned<T>> {
   }
   constexpr Key bottom() const { return 0; }
 };
-
-// The first position in a row whose key `matches`.
-template <typename Order, typename Matches>
-HWY_INLINE int64_t FindFirst(const Order& order, const std::byte* row,
-                             int64_t length, const Matches& matches) {
-  using Key = typename Order::Key;
-  constexpr int64_t kStep = kLanes<Key>;
-  constexpr int64_t kGroup = std::min<int64_t>(8 * kStep, 64);
-  const Tag<Key> d;
-  const auto test = [&](int64_t at) HWY_ATTR {
-    return matches(order.Load(row + at * sizeof(Key)));
-  };
-  int64_t start = 0;
-  for (; start + kGroup <= length; start += kGroup) {
-    auto some = test(start);
-    for (int64_t i = kStep; i < kGroup; i += kStep)
-      some = hn::Or(some, test(start + i));
-    if (hn::AllFalse(d, some)) continue;
-    uint64_t found = 0;
-    for (int64_t i = 0; i < kGroup; i += kStep)
-      found |= MaskBits(d, test(start + i)) << i;
-    if (found != 0) return start + __builtin_ctzll(found);
-  }
-  const int64_t last = std::max<int64_t>(length - kStep, 0);
-  uint64_t found = 0;
-  start = std::min(start, last);
-  for (int64_t at = start; at < last; at += kStep) {
-    found |= MaskBits(d, test(at)) << (at - start);
-  }
-  found |= MaskBits(d, test(last)) << (last - start);
-  // There is none only if the caller changed the row while we read it.
-  return found != 0 ? start + __builtin_ctzll(found) : 0;
-}
-
-template <typename Order>
-HWY_NOINLINE int64_t FindNan(const Order order, const std::byte* row,
-                             int64_t length) {
-  return FindFirst(order, row, length,
-                   [](auto keys) HWY_ATTR { return hn::IsNaN(keys); });
-}
 
 // Each output's first kept position, or -1.
 inline void FindFirstKept(const Tile tile, int32_t* HWY_RESTRICT firsts) {

@@ -19,9 +19,10 @@ struct PowerSums : Reducer<T, Lane> {
   using V = Vector<Lane>;
   // float32 elements leave float64 many bits to spare.
   static constexpr bool kRounds = kIsFloat<Lane> && !std::is_same_v<T, float>;
-  static constexpr bool kNeedsChains = kIsFloat<Lane> && !kRounds;
 
-  V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
+  V Load(const std::byte* from) const {
+    return InRegister(LoadAs<T>(Tag<Lane>(), from));
+  }
   V Neutral(const std::byte*) const { return hn::Zero(Tag<Lane>()); }
   Pair<V> Lift(V x, int64_t) const { return {x, hn::Mul(x, x)}; }
   Pair<V> Merge(Pair<V> a, Pair<V> b) const { return AddPairs(a, b); }
@@ -51,11 +52,14 @@ struct CenteredPowerSums : Centered<PowerSums<T, double>, double> {
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 
-// Conversions and additions share ports, so one addition goes to a multiplier.
+// With AVX2, conversions and additions share ports, so one addition goes to a
+// multiplier.
 template <typename V>
 HWY_INLINE Pair<V> StepTwice(const PowerSums<float, double>&, Pair<V> sums, V x,
                              int64_t, V y, int64_t) {
-  return {hn::Add(sums.first, hn::MulAdd(x, hn::Set(Tag<double>(), 1), y)),
+  const V both = AXISFOLD_AVX512 ? hn::Add(x, y)
+                                 : hn::MulAdd(x, hn::Set(Tag<double>(), 1), y);
+  return {hn::Add(sums.first, both),
           hn::MulAdd(y, y, hn::MulAdd(x, x, sums.second))};
 }
 
@@ -109,8 +113,8 @@ class ByteColumns {
   struct Part {
     HWY_INLINE void Add(Bytes widened) {
       const auto x = hn::BitCast(Tag<int16_t>(), widened);
-      sums = hn::Add(sums, x);
-      squares = hn::Add(squares, AddProducts(x, x));
+      sums = InRegister(hn::Add(sums, x));
+      squares = InRegister(hn::Add(squares, AddProducts(x, x)));
     }
     HWY_INLINE Sums Widened() const {
       return {AddProducts(sums, hn::Set(Tag<int16_t>(), 1)), squares};
@@ -147,16 +151,17 @@ AXISFOLD_LOOP void SumByteColumnPowers(const Tile tile,
       Columns columns;
       // Vectors that share a cache line each fetch for one of the two lines.
       const int64_t ahead = (Columns::kLines + column / 32 % 2) * tile.stride;
-      int64_t line = 0;
-      for (; line + 1 < lines; line += 2) {
-        const std::byte* pair = from + line * tile.stride;
-        Prefetch(pair, ahead);
-        if (kLanes<int8_t> == 64) Prefetch(pair + tile.stride, ahead);
-        columns.Add(Columns::Load(pair), Columns::Load(pair + tile.stride));
-      }
-      if (line < lines)
-        columns.Add(Columns::Load(from + line * tile.stride),
+      if (lines % 2 != 0) {
+        columns.Add(Columns::Load(from + (lines - 1) * tile.stride),
                     hn::Zero(Tag<int8_t>()));
+      }
+      for (int64_t left = lines / 2; left > 0; --left) {
+        const std::byte* other = from + tile.stride;
+        Prefetch(from, ahead);
+        if (kLanes<int8_t> == 64) Prefetch(other, ahead);
+        columns.Add(Columns::Load(from), Columns::Load(other));
+        from = Ahead(other, tile.stride);
+      }
       columns.AddTo(partials, column);
     }
   }

@@ -9,46 +9,24 @@
 #define HWY_TARGET_INCLUDE "function/simd/rank.cc"
 #include <hwy/foreach_target.h>
 
-#include "function/simd/vector_ops-inl.h"
+#include "function/simd/rank_quads-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
-template <typename T, typename D>
-HWY_INLINE hn::Vec<D> LoadKeys(D d, const std::byte* from) {
-  using Key = hn::TFromD<D>;
-  const auto top = hn::Set(d, std::numeric_limits<Key>::max());
-  if constexpr (kIsFloat<T>) {
-    using Bits = hwy::SignedFromSize<sizeof(T)>;
-    const Key infinity =
-        BitsAs<Bits>(Cast<T>(std::numeric_limits<float>::infinity()));
-    const auto bits = LoadAs<Bits>(d, from);
-    const auto magnitude =
-        hn::And(bits, hn::Set(d, std::numeric_limits<Bits>::max()));
-    const auto number = hn::IfThenElse(hn::Lt(bits, hn::Zero(d)),
-                                       hn::Neg(magnitude), magnitude);
-    return hn::IfThenElse(hn::Gt(magnitude, hn::Set(d, infinity)), top, number);
-  } else if constexpr (std::is_unsigned_v<T> && sizeof(T) == sizeof(Key)) {
-    return hn::Xor(LoadAs<Key>(d, from), hn::Not(top));
-  } else {
-    return LoadAs<T>(d, from);
-  }
-}
-
 template <typename T, typename Key>
 HWY_INLINE void StoreKeys(const std::byte* from, int64_t count, bool reversed,
                           Key* keys) {
   const auto store = [&](auto d, int64_t i) HWY_ATTR {
-    hn::StoreU(hn::Xor(LoadKeys<T>(d, from + i * sizeof(T)),
-                       hn::Set(d, reversed ? -1 : 0)),
-               d, keys + i);
+    hn::StoreU(LoadKeys<T>(d, from + i * sizeof(T), reversed), d, keys + i);
   };
   if (count < kLanes<Key>) {
     for (int64_t i = 0; i < count; ++i) store(hn::CappedTag<Key, 1>(), i);
     return;
   }
   const int64_t last = count - kLanes<Key>;
+#pragma GCC unroll 4
   for (int64_t i = 0; i < last; i += kLanes<Key>) store(Tag<Key>(), i);
   store(Tag<Key>(), last);
 }
@@ -58,75 +36,67 @@ void MakeKeys(const void* elements, int64_t count, bool reversed, Key* keys) {
   StoreKeys<T>(static_cast<const std::byte*>(elements), count, reversed, keys);
 }
 
+// Keys are searched in groups that give one word of flags.
+template <typename Key>
+constexpr int64_t kGroup = std::min<int64_t>(8 * kLanes<Key>, 64);
+
+// Bit i tells if group i has a key of at least `floor`.
+template <typename Key>
+HWY_INLINE uint64_t FlagGroups(const Key* keys, int64_t groups,
+                               Vector<Key> floor) {
+  const Tag<Key> d;
+  uint64_t flags = 0;
+  for (int64_t group = groups - 1; group >= 0; --group) {
+    const Key* first = keys + group * kGroup<Key>;
+    auto peak = hn::LoadU(d, first);
+    // Few CPUs have a 64-bit Max.
+    auto below = hn::Lt(peak, floor);
+    for (int64_t i = kLanes<Key>; i < kGroup<Key>; i += kLanes<Key>) {
+      peak = hn::Max(peak, hn::LoadU(d, first + i));
+      below = hn::And(below, hn::Lt(hn::LoadU(d, first + i), floor));
+    }
+    flags +=
+        flags + !hn::AllTrue(d, sizeof(Key) == 8 ? below : hn::Lt(peak, floor));
+  }
+  return flags;
+}
+
+// Most groups hold nothing, and which do is hard to predict. So they are
+// flagged first, without a branch.
 template <typename Key>
 int64_t FindBetween(const Key* keys, int64_t count, Key least, Key most,
                     int64_t enough, uint16_t* positions) {
-  constexpr int64_t kGroup = std::min<int64_t>(8 * kLanes<Key>, kMaxLanes);
+  constexpr int64_t kStretch = 16 * kGroup<Key>;
   const Tag<Key> d;
   const auto floor = hn::Set(d, least);
   int64_t found = 0;
-  for (int64_t start = 0; start < count && found <= enough; start += kGroup) {
-    const auto load = [&](int64_t i)
-                          HWY_ATTR { return hn::LoadU(d, keys + start + i); };
-    // Most groups hold nothing. Few CPUs have a 64-bit Max to show it with.
-    auto peak = load(0);
-    auto below = hn::Lt(peak, floor);
-    for (int64_t i = kLanes<Key>; i < kGroup; i += kLanes<Key>) {
-      peak = hn::Max(peak, load(i));
-      below = hn::And(below, hn::Lt(load(i), floor));
+  for (int64_t done = 0; done < count && found <= enough; done += kStretch) {
+    const int64_t groups =
+        CeilDiv(std::min(kStretch, count - done), kGroup<Key>);
+    for (uint64_t flags = FlagGroups(keys + done, groups, floor);
+         flags != 0 && found <= enough; flags &= flags - 1) {
+      const int64_t start = done + __builtin_ctzll(flags) * kGroup<Key>;
+      uint64_t misses = 0;
+      for (int64_t i = 0; i < kGroup<Key>; i += kLanes<Key>) {
+        const auto some = hn::LoadU(d, keys + start + i);
+        misses |= MaskBits(d, hn::Or(hn::Lt(some, floor),
+                                     hn::Gt(some, hn::Set(d, most))))
+                  << i;
+      }
+      const int64_t size = std::min(count - start, kGroup<Key>);
+      uint64_t hits = ~misses & ~uint64_t{0} >> (64 - size);
+      // Three at a time, whatever is left, since the count is hard to predict.
+      uint16_t* next = positions + found;
+      found += __builtin_popcountll(hits);
+      do {
+        Unroll<3>([&](int) HWY_ATTR {
+          *next++ = start + __builtin_ctzll(hits | uint64_t{1} << 63);
+          hits &= hits - 1;
+        });
+      } while (hits != 0);
     }
-    if (hn::AllTrue(d, sizeof(Key) == 8 ? below : hn::Lt(peak, floor)))
-      continue;
-    uint64_t misses = 0;
-    for (int64_t i = 0; i < kGroup; i += kLanes<Key>) {
-      misses |= MaskBits(d, hn::Or(hn::Lt(load(i), floor),
-                                   hn::Gt(load(i), hn::Set(d, most))))
-                << i;
-    }
-    uint64_t hits = ~misses & ~uint64_t{0} >> (64 - kGroup);
-    if (count - start < kGroup) hits &= (uint64_t{1} << (count - start)) - 1;
-    // Four at a time, whatever is left, since the count is hard to predict.
-    uint16_t* next = positions + found;
-    found += __builtin_popcountll(hits);
-    do {
-      Unroll<4>([&](int) HWY_ATTR {
-        *next++ = start + __builtin_ctzll(hits | uint64_t{1} << 63);
-        hits &= hits - 1;
-      });
-    } while (hits != 0);
   }
   return found;
-}
-
-template <typename Key>
-void CountRanks(const Key* keys, int64_t count, Key* ranks) {
-  const Tag<Key> d;
-  for (int64_t start = 0; start < count; start += kLanes<Key>) {
-    const auto mine = hn::LoadU(d, keys + start);
-    const int64_t end = std::min(start + kLanes<Key>, count);
-    // Earlier keys come first unless they are less, and later ones if greater.
-    auto rank = hn::Set(d, static_cast<Key>(start));
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < start; ++i) {
-      rank =
-          hn::Add(rank, hn::VecFromMask(d, hn::Lt(hn::Set(d, keys[i]), mine)));
-    }
-    auto distance = hn::Iota(d, 0);
-    for (int64_t i = start; i < end; ++i) {
-      const auto other = hn::Set(d, keys[i]);
-      const auto ties =
-          hn::And(hn::Eq(other, mine), hn::Gt(distance, hn::Zero(d)));
-      rank =
-          hn::Sub(rank, hn::VecFromMask(d, hn::Or(hn::Gt(other, mine), ties)));
-      distance = hn::Sub(distance, hn::Set(d, 1));
-    }
-#pragma GCC unroll 4
-    for (int64_t i = end; i < count; ++i) {
-      rank =
-          hn::Sub(rank, hn::VecFromMask(d, hn::Gt(hn::Set(d, keys[i]), mine)));
-    }
-    hn::StoreU(rank, d, ranks + start);
-  }
 }
 
 template <typename Key>
@@ -206,34 +176,6 @@ void RankColumns(const Tile& keys, int64_t first,
             : InsertColumns<Key, false>(keys, first, lists);
 }
 
-// The k-th largest is the least key that fewer than k keys exceed.
-template <typename Key>
-Key KthLargest(const Key* keys, int64_t count, int64_t k) {
-  const Tag<Key> d;
-  const auto top = hn::Set(d, std::numeric_limits<Key>::max());
-  auto least = top;
-  for (int64_t start = 0; start < count; start += 2 * kLanes<Key>) {
-    // Past the end, these repeat earlier keys.
-    const int64_t last = std::max<int64_t>(count - kLanes<Key>, 0);
-    const Vector<Key> mine[2] = {
-        hn::LoadU(d, keys + std::min(start, last)),
-        hn::LoadU(d, keys + std::min(start + kLanes<Key>, last))};
-    Vector<Key> room[2] = {hn::Set(d, k), hn::Set(d, k)};
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; ++i) {
-      Unroll<2>([&](int j) HWY_ATTR {
-        room[j] = hn::Add(
-            room[j], hn::VecFromMask(d, hn::Gt(hn::Set(d, keys[i]), mine[j])));
-      });
-    }
-    Unroll<2>([&](int j) HWY_ATTR {
-      least = hn::Min(
-          least, hn::IfThenElse(hn::Gt(room[j], hn::Zero(d)), mine[j], top));
-    });
-  }
-  return hn::GetLane(hn::MinOfLanes(d, least));
-}
-
 // Deals the keys into a few more than 2k groups. The k-th largest of the
 // groups' maxima is the bound. Dealing keeps it tight for sorted keys too.
 template <typename Key>
@@ -243,7 +185,7 @@ Key LowerBound(const Key* keys, int64_t count, int64_t k) {
   if (k < 1 || groups > kMaxCountedRanks || count < groups) {
     return std::numeric_limits<Key>::min();
   }
-  Key maxima[kMaxCountedRanks];
+  HWY_ALIGN Key maxima[kMaxCountedRanks];
   const auto bottom = hn::Set(d, std::numeric_limits<Key>::min());
   for (int64_t group = 0; group < groups; group += kLanes<Key>) {
     auto peak = hn::LoadU(d, keys + group);
@@ -272,6 +214,8 @@ Ranking<Key> ChooseRanking(DType dtype) {
   VisitDType(dtype, [&](auto zero) {
     if constexpr ((sizeof(zero) == 8) == (sizeof(Key) == 8)) {
       ranking.make_keys = MakeKeys<decltype(zero), Key>;
+      if constexpr (sizeof(zero) > 1 && kLanes<Key> >= 4)
+        ranking.rank_rows = QuadRanker<decltype(zero), Key>::RankRows;
     }
   });
   return ranking;

@@ -15,6 +15,9 @@ inline constexpr int kMaxCountedRanks = 288;
 // The same holds for ranking columns, by insertion into a list of k.
 inline constexpr int kMaxColumnRanks = 64;
 
+// And for ranking whole rows in one call.
+inline constexpr int kMaxRowRanks = 8;
+
 // Each output's k largest keys in order, and where they are, as [k, pitch].
 // Left-out keys come last, at position -1.
 template <typename Key>
@@ -53,6 +56,12 @@ struct Ranking {
 
   // A key that at least `k` keys reach, and usually not many more.
   Key (*lower_bound)(const Key* keys, int64_t count, int64_t k);
+
+  // A shortcut, if not null, for a few winners in rows of at least 128
+  // elements. It lists their positions as [rows, k], and may write one more. It
+  // gives up on rows that are long or have many ties.
+  bool (*rank_rows)(const Tile& elements, int64_t k, bool reversed,
+                    uint16_t* winners) = nullptr;
 };
 
 template <typename Key>

@@ -46,8 +46,6 @@ struct Reducer {
   static constexpr bool kIsRare = false;
   // Whether its arithmetic is so long that more streams would gain nothing.
   static constexpr bool kIsSlow = false;
-  // Whether each step waits long for the one before, unless chains alternate.
-  static constexpr bool kNeedsChains = false;
   // Whether Merge needs its operands in the order of their positions.
   static constexpr bool kTracksPosition = false;
 
@@ -66,11 +64,6 @@ constexpr bool kIsRareTarget =
     HWY_TARGET >= HWY_EMU128 || (HWY_ARCH_X86 && HWY_TARGET > HWY_AVX2);
 template <typename R>
 constexpr bool kIsCompact = kIsRareTarget || R::kIsRare;
-
-// Zen 5, which has AVX-512, reads its shared cache faster with prefetches, and
-// fastest as one stream. Zen 3, which has not, gains from neither.
-template <typename R>
-constexpr bool kReadsAhead = AXISFOLD_AVX512 && !R::kIsSlow;
 
 template <typename R>
 struct Rare : R {
@@ -98,10 +91,36 @@ template <typename R, typename Acc>
 HWY_INLINE Acc StepTwice(const R& reducer, Acc acc, typename R::Input x,
                          int64_t position, typename R::Input y,
                          int64_t y_position) {
-  if constexpr (R::kRounds || !R::kNeedsChains) {
-    return reducer.Merge(acc, LiftTwo(reducer, x, position, y, y_position));
-  } else {
+  if constexpr (R::kTracksPosition) {
     return Step(reducer, Step(reducer, acc, x, position), y, y_position);
+  } else {
+    return reducer.Merge(acc, LiftTwo(reducer, x, position, y, y_position));
+  }
+}
+
+// Reduces the kCount vectors `load(first)`, `load(first + 1)` and so on, whose
+// positions count from `position`, kApart at a time. If the reducer rounds,
+// that is a tree.
+template <int64_t kCount, int64_t kApart = 1, typename R, typename Load>
+HWY_INLINE AccOf<R> FoldVectors(const R& reducer, const Load& load,
+                                int64_t position, int64_t first = 0) {
+  const int64_t last = first + kCount - 1;
+  const auto at = [&](int64_t i) HWY_ATTR { return position + i * kApart; };
+  if constexpr (kCount == 1) {
+    return reducer.Lift(load(first), at(first));
+  } else if constexpr (kCount == 2) {
+    const auto x = load(first);
+    return LiftTwo(reducer, x, at(first), load(last), at(last));
+  } else if constexpr (kCount <= 4 || !R::kRounds) {
+    const auto acc =
+        FoldVectors<kCount - 2, kApart>(reducer, load, position, first);
+    const auto x = load(last - 1);
+    return StepTwice(reducer, acc, x, at(last - 1), load(last), at(last));
+  } else {
+    constexpr int64_t kHalf = kCount / 2;
+    const auto acc = FoldVectors<kHalf, kApart>(reducer, load, position, first);
+    return reducer.Merge(acc, FoldVectors<kCount - kHalf, kApart>(
+                                  reducer, load, position, first + kHalf));
   }
 }
 
@@ -122,27 +141,24 @@ struct Centered : Base {
 // Where a fold's results go. The arrays are padded as States' are.
 template <typename Partial>
 struct Partials {
+  // As a sink for records.
+  template <typename Acc>
+  HWY_INLINE void operator()(Acc acc, int64_t at) const {
+    StoreAcc(acc, *this, at);
+  }
+
   Partial* first;
   Partial* second = nullptr;  // For an Acc that is a Pair.
 };
 
-template <typename V, typename Lane>
+// Stores up to kCount lanes.
+template <int64_t kCount = kMaxLanes, typename V, typename Lane>
 HWY_INLINE void StoreAcc(V acc, Partials<Lane> partials, int64_t at) {
   if constexpr (kIsPair<V>) {
-    hn::StoreU(acc.first, Tag<Lane>(), partials.first + at);
-    hn::StoreU(acc.second, Tag<Lane>(), partials.second + at);
+    StoreFirst<kCount>(acc.first, partials.first + at);
+    StoreFirst<kCount>(acc.second, partials.second + at);
   } else {
-    hn::StoreU(acc, Tag<Lane>(), partials.first + at);
-  }
-}
-
-template <typename V, typename Lane>
-HWY_INLINE void StoreFirstLane(V acc, Partials<Lane> partials, int64_t at) {
-  if constexpr (kIsPair<V>) {
-    partials.first[at] = hn::GetLane(acc.first);
-    partials.second[at] = hn::GetLane(acc.second);
-  } else {
-    partials.first[at] = hn::GetLane(acc);
+    StoreFirst<kCount>(acc, partials.first + at);
   }
 }
 
@@ -153,17 +169,6 @@ HWY_INLINE Acc LoadAcc(Partials<Lane> partials, int64_t at) {
     return {first, hn::LoadU(Tag<Lane>(), partials.second + at)};
   } else {
     return first;
-  }
-}
-
-// -0, which unlike +0 changes no bit of any sum.
-template <typename Acc>
-HWY_INLINE Acc NothingAdded() {
-  if constexpr (kIsPair<Acc>) {
-    const auto nothing = NothingAdded<decltype(Acc::first)>();
-    return {nothing, nothing};
-  } else {
-    return hn::SignBit(hn::DFromV<Acc>());
   }
 }
 

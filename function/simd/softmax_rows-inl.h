@@ -49,13 +49,14 @@ class SoftmaxRows {
 
   static constexpr Tag<T> d{};
   static constexpr int64_t kStep = kLanes<T>;
-  static constexpr int64_t kLead = 1024;
   static constexpr int64_t kLongest = kTileBytes / sizeof(T);
 
   SoftmaxRows(const Tile& tile, T* exps)
       : tile_(tile),
         exps_(exps),
-        peak_(FoldOneRow(largest_, Span<Largest>(tile.length, 0), tile, 0)) {}
+        peak_(FoldLanes(largest_,
+                        FoldOneRow(largest_, Span<Largest>(tile.length, 0), 0,
+                                   tile.line(0)))) {}
 
   // The last vector ends where the row does, but has a whole slot of its own.
   HWY_INLINE void Write(int64_t slot, int64_t at, std::byte* to) const {
@@ -67,8 +68,8 @@ class SoftmaxRows {
     const std::byte* line = tile_.line(row);
     const std::byte* next = tile_.line(std::min(row + 1, tile_.outputs - 1));
     const auto upcoming = [&](int64_t at) HWY_ATTR {
-      Prefetch(next, at * sizeof(T) + kLead);
-      return LoadAs<T>(d, next + at * sizeof(T));
+      Prefetch(next, at * sizeof(T) + kLead / 4);
+      return largest_.Load(next + at * sizeof(T));
     };
     const auto take = [&](int64_t slot, int64_t at) HWY_ATTR {
       if constexpr (kHasPrevious) Write(slot, at, previous);
@@ -89,7 +90,7 @@ class SoftmaxRows {
     }
     RowTotal<Adder> total = {};
     for (bool first = true; at < end; first = false) {
-      const int64_t stop = std::min(at + 2 * kRunVectors * kStep, end);
+      const int64_t stop = std::min(at + 24 * kStep, end);
       for (; at < stop; at += 2 * kStep) {
         const int64_t second = at + kStep;
         peaks =

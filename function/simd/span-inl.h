@@ -12,42 +12,15 @@
 #include <array>
 #include <utility>
 
-#include "function/simd/reducer-inl.h"
+#include "function/simd/read_ahead-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// How many rows are read side by side. Their chains hide each other's latency,
-// and they share the loop's branches.
-template <typename R>
-constexpr int kAbreast = R::kStep == 1                 ? 1
-                         : kIsCompact<R> || R::kIsSlow ? 2
-                                                       : 4;
-
-// A reducer that rounds adds pairs of vectors into runs, and runs into the
-// span's total. A run is 7 additions deep, and a span 6 + its runs.
-constexpr int64_t kRunVectors = 12;
-
-// Whether a row of more than a run keeps up with a cache all by itself.
-template <typename R>
-constexpr bool kStreamsAlone =
-    kReadsAhead<R> && !R::kNeedsChains && R::kStep * R::kSize == 64;
-
-// How far to read ahead along a tile's rows, across any gaps between them. Zero
-// if that would not pay.
-template <typename R>
-HWY_INLINE int64_t LeadAlongRows(const Tile& tile) {
-  constexpr int64_t kLead = kStreamsAlone<R> ? 2048 : 1024;
-  constexpr int64_t kLeadInBatch = kRunVectors * 64;
-  const Source source = tile.hints.source;
-  if (!kReadsAhead<R> || source == Source::kOwnCache) return 0;
-  const int64_t bytes = tile.length * R::kSize;
-  if (bytes >= 2 * kLead) return source == Source::kMemory ? 0 : kLead;
-  if (tile.line_offsets != nullptr) return 0;
-  if (tile.stride >= bytes && tile.stride <= bytes + 64)
-    return bytes > kLeadInBatch ? kLead : kLeadInBatch;
-  return tile.stride * (2 * kLead >> (63 - __builtin_clzll(bytes)));
-}
+// So many vectors are folded without a branch, which it takes to keep up with a
+// cache. For a reducer that rounds, a run is 3 additions deep, and a span
+// 3 + its runs, or 8 if that is more.
+constexpr int64_t kRunVectors = 8;
 
 // Rows that are read side by side.
 template <typename R, int kRows>
@@ -65,6 +38,10 @@ class Abreast {
   const R& reducer(int i) const { return reducers_[i % kCopies]; }
   const std::byte* line(int i) const { return lines_[i]; }
 
+  HWY_INLINE void Advance(int64_t elements) {
+    Unroll<kRows>([&](int i) HWY_ATTR { lines_[i] += elements * R::kSize; });
+  }
+
  private:
   static constexpr int kCopies = R::kVariesByOutput ? kRows : 1;
 
@@ -78,102 +55,111 @@ class Abreast {
   const std::byte* lines_[kRows];
 };
 
-// A stretch of a row: a head of up to one vector, and then whole vectors.
+// A stretch of a row: a head of up to one vector, which may be empty, then
+// fewer than a run of single vectors, and then whole runs. Loops around it
+// should keep few values of their own: any that spill cost up to a third.
 template <typename R>
 class Span {
  public:
   using Acc = AccOf<R>;
 
   Span(int64_t length, int64_t lead)
-      : length_(length),
-        lead_(lead),
-        head_(((length - 1) & (R::kStep - 1)) + 1),
-        in_head_(hn::FirstN(R::d, head_)) {}
+      : lead_(lead),
+        end_(length * R::kSize),
+        runs_(end_ & (kRunBytes - 1)),
+        singles_(runs_ == 0 || end_ == kVectorBytes
+                     ? 0
+                     : ((end_ - 1) & (kVectorBytes - 1)) + 1),
+        in_head_(hn::FirstN(R::d, singles_ / R::kSize)) {}
 
-  // Folds the span that begins at element `start` in each of the rows. Row i's
-  // result goes to `results[i * apart]`.
-  template <bool kIsOneRun = false, int kRows>
-  HWY_INLINE void Fold(const Abreast<R, kRows>& rows, int64_t start,
-                       Acc* results, int64_t apart = 1) const {
-    // Calls `body(row, reducer, from)` to read `vectors` of each row.
-    const auto for_each_row = [&](int64_t at, int vectors,
-                                  const auto& body) HWY_ATTR {
-      const int64_t offset = kRows > 1 ? Opaque(at * R::kSize) : at * R::kSize;
-      if (kReadsAhead<R> && lead_ != 0) {
-        const int64_t ahead =
-            kRows > 1 ? Opaque(offset + lead_) : offset + lead_;
-        Unroll<kRows>([&](int row) HWY_ATTR {
-          PrefetchBytes(rows.line(row), ahead, vectors * kVectorBytes);
-        });
-      }
-      Unroll<kRows>([&](int row) HWY_ATTR {
-        body(row, rows.reducer(row), rows.line(row) + offset);
-      });
-    };
-    typename R::Input heads[kRows];
-    for_each_row(start, 1,
-                 [&](int row, const R& reducer, const std::byte* from)
-                     HWY_ATTR { heads[row] = reducer.Load(from); });
-    if (!R::kIdempotent || HWY_UNLIKELY(length_ < R::kStep)) {
-      Unroll<kRows>([&](int row) HWY_ATTR {
-        heads[row] = hn::IfThenElse(
-            in_head_, heads[row],
-            rows.reducer(row).Neutral(rows.line(row) + start * R::kSize));
-      });
-    }
-    Acc accs[kRows];
+  template <int kRows>
+  HWY_INLINE void Fold(const Abreast<R, kRows>& rows,
+                       Acc (&accs)[kRows]) const {
+    FoldBeforeRuns<false>(rows, accs);
+    // Apart from the single vectors, since their chain is deep already.
+    Acc totals[kRows];
     Unroll<kRows>([&](int row) HWY_ATTR {
-      accs[row] = rows.reducer(row).Lift(heads[row], start);
+      totals[row] = R::kRounds ? Acc{} : accs[row];
     });
-    int64_t at = start + head_;
-    const int64_t end = start + length_;
-    if (((length_ - head_) & R::kStep) != 0) {
-      for_each_row(
-          at, 1,
-          [&](int row, const R& reducer, const std::byte* from) HWY_ATTR {
-            accs[row] = Step(reducer, accs[row], reducer.Load(from), at);
-          });
-      at += R::kStep;
+#pragma GCC unroll 1
+    for (int64_t at = runs_; at < end_; at = Opaque(at + kRunBytes)) {
+      Unroll<kRows>([&](int row) HWY_ATTR {
+        const R& reducer = rows.reducer(row);
+        const std::byte* run = Opaque(rows.line(row) + at);
+        const auto load = [&](int64_t i) HWY_ATTR {
+          if (kRows == 1 && !R::kIsSlow && i * kVectorBytes % 64 == 0)
+            Prefetch(run + i * kVectorBytes, lead_);
+          return reducer.Load(run + i * kVectorBytes);
+        };
+        totals[row] = reducer.Merge(
+            totals[row],
+            FoldVectors<kRunVectors, R::kStep>(reducer, load, PositionOf(at)));
+      });
     }
-    const auto step_until = [&](int64_t stop) HWY_ATTR {
-      for (; at < stop; at += 2 * R::kStep) {
-        for_each_row(
-            at, 2,
-            [&](int row, const R& reducer, const std::byte* from) HWY_ATTR {
-              accs[row] =
-                  StepTwice(reducer, accs[row], reducer.Load(from), at,
-                            reducer.Load(from + kVectorBytes), at + R::kStep);
-            });
-      }
+    Unroll<kRows>([&](int row) HWY_ATTR {
+      accs[row] = R::kRounds ? rows.reducer(row).Merge(accs[row], totals[row])
+                             : totals[row];
+    });
+  }
+
+  // All there is to a span that has no runs. With kHasSingles it is at least
+  // one vector long.
+  template <bool kHasSingles, int kRows>
+  HWY_INLINE void FoldBeforeRuns(const Abreast<R, kRows>& rows,
+                                 Acc (&accs)[kRows]) const {
+    const auto load = [&](int row, int64_t at, int64_t ahead) HWY_ATTR {
+      // With no lead, this still costs less than a branch.
+      if (!R::kIsSlow) Prefetch(rows.line(row), ahead);
+      return rows.reducer(row).Load(rows.line(row) + at);
     };
-    if constexpr (R::kRounds && !kIsOneRun) {
-      Acc totals[kRows];
-      Unroll<kRows>([&](int row)
-                        HWY_ATTR { totals[row] = NothingAdded<Acc>(); });
-      do {
-        step_until(std::min(end, at + kRunVectors * R::kStep));
-        Unroll<kRows>([&](int row) HWY_ATTR {
-          totals[row] = rows.reducer(row).Merge(totals[row], accs[row]);
-          accs[row] = NothingAdded<Acc>();
-        });
-      } while (at < end);
-      Unroll<kRows>([&](int row)
-                        HWY_ATTR { results[row * apart] = totals[row]; });
-    } else {
-      step_until(end);
-      Unroll<kRows>([&](int row)
-                        HWY_ATTR { results[row * apart] = accs[row]; });
-    }
+    Unroll<kRows>([&](int row) HWY_ATTR {
+      const R& reducer = rows.reducer(row);
+      auto head = load(row, 0, lead_);
+      if (!R::kIdempotent ||
+          (!kHasSingles && HWY_UNLIKELY(end_ < kVectorBytes))) {
+        head = hn::IfThenElse(in_head_, head, reducer.Neutral(rows.line(row)));
+      }
+      accs[row] = reducer.Lift(head, 0);
+    });
+    int64_t at = singles_;
+    const auto step = [&]() HWY_ATTR {
+      const int64_t ahead = Opaque(at + lead_);
+      Unroll<kRows>([&](int row) HWY_ATTR {
+        accs[row] = InRegister(Step(rows.reducer(row), accs[row],
+                                    load(row, at, ahead), PositionOf(at)));
+      });
+      at = Opaque(at + kVectorBytes);
+    };
+    if (kHasSingles) step();
+#pragma GCC unroll 1
+    while (at < runs_) step();
   }
 
  private:
   static constexpr int64_t kVectorBytes = R::kStep * R::kSize;
+  static constexpr int64_t kRunBytes = kRunVectors * kVectorBytes;
 
-  int64_t length_;
+  static int64_t PositionOf(uint64_t offset) { return offset / R::kSize; }
+
+  // In bytes. The last two are where those parts begin.
   int64_t lead_;
-  int64_t head_;
+  int64_t end_;
+  int64_t runs_;
+  int64_t singles_;
   decltype(hn::FirstN(R::d, 0)) in_head_;
 };
+
+// Folds all of row `row`, but not across lanes.
+template <typename R>
+HWY_INLINE AccOf<R> FoldOneRow(const R& reducer, const Span<R>& span,
+                               int64_t row, const std::byte* line) {
+  AccOf<R> acc[1];
+  span.Fold(Abreast<R, 1>(
+                reducer, [&](int) HWY_ATTR { return row; },
+                [&](int) HWY_ATTR { return line; }),
+            acc);
+  return acc[0];
+}
 
 }  // namespace axisfold::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

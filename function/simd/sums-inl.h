@@ -96,7 +96,6 @@ using ByteColumnSum = Sum<T, Term::kValue, int16_t, int32_t>;
 template <typename T, typename Lane>
 struct Product : Reducer<T, Lane> {
   using V = Vector<Lane>;
-  static constexpr bool kNeedsChains = true;
 
   V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
   V Neutral(const std::byte*) const { return hn::Set(Tag<Lane>(), 1); }

@@ -182,6 +182,8 @@ class RealResult : public State {
   }
 
  protected:
+  Outcome outcome() const { return outcome_; }
+
   template <typename Lane>
   static bool IsResultType(const Finishing& finishing) {
     return kIsFloat<Lane> && sizeof(Lane) == (finishing.as_float32 ? 4 : 8);

@@ -66,6 +66,20 @@ HWY_INLINE void Unroll(const Body& body) {
   }
 }
 
+// Keeps g++ from loading a vector again for each use, which costs double where
+// it crosses a cache line, and from copying a loop's accumulator at each turn.
+template <typename V>
+HWY_INLINE V InRegister(V v) {
+  if constexpr (kIsPair<V>) {
+    return {InRegister(v.first), InRegister(v.second)};
+  } else {
+#if HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128
+    asm("" : "+v"(v.raw));
+#endif
+    return v;
+  }
+}
+
 // Loads a vector's worth of T, at any alignment, and widens it to d's lanes.
 template <typename T, typename D>
 HWY_INLINE hn::Vec<D> LoadAs(D d, const std::byte* from) {
@@ -113,6 +127,18 @@ HWY_INLINE void StoreAt(hn::Vec<D> v, D d, std::byte* to) {
     WriteElement(hn::GetLane(v), to);
   } else {
     hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+  }
+}
+
+template <size_t kCount, typename V>
+HWY_INLINE void StoreFirst(V v, hn::TFromV<V>* to) {
+  const hn::DFromV<V> d;
+  if constexpr (kCount == 1) {
+    *to = hn::GetLane(v);
+  } else if constexpr (kCount >= hn::MaxLanes(d)) {
+    hn::StoreU(v, d, to);
+  } else {
+    StoreFirst<kCount>(hn::LowerHalf(v), to);
   }
 }
 
@@ -209,22 +235,31 @@ HWY_INLINE bool IsAlignedFor(const void* address) {
 
 // Hides a value from the optimiser. Addresses that share a hidden offset stay a
 // base and that offset, where each would otherwise get a counter of its own.
-HWY_INLINE int64_t Opaque(int64_t value) {
+template <typename T>
+HWY_INLINE T Opaque(T value) {
   asm("" : "+r"(value));
   return value;
 }
 
+// An address to prefetch, which may lie outside any object.
+HWY_INLINE const std::byte* Ahead(const std::byte* from, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const std::byte*>(reinterpret_cast<uintptr_t>(from) +
+                                            offset);
+}
+
 // A hint, which is harmless at any address.
 HWY_INLINE void Prefetch(const std::byte* from, int64_t offset) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside any object.
-  __builtin_prefetch(reinterpret_cast<const void*>(
-      reinterpret_cast<uintptr_t>(from) + offset));
+  __builtin_prefetch(Ahead(from, offset));
+  // Without this, g++ drops the calls to a lambda that only prefetches.
+  asm volatile("");
 }
 
 HWY_INLINE void PrefetchBytes(const std::byte* from, int64_t offset,
                               int64_t count) {
+  const std::byte* first = Opaque(Ahead(from, offset));
 #pragma GCC unroll 16
-  for (int64_t i = 0; i < count; i += 64) Prefetch(from, offset + i);
+  for (int64_t i = 0; i < count; i += 64) Prefetch(first, i);
 }
 
 // Adds up whole vectors of doubles.
@@ -262,6 +297,19 @@ HWY_INLINE void CopyBytes(const void* source, void* target, int64_t count) {
   for (int64_t i = 0; i < last; i += kLanes<uint8_t>)
     StoreAt(LoadAs<uint8_t>(d, from + i), d, to + i);
   StoreAt(LoadAs<uint8_t>(d, from + last), d, to + last);
+}
+
+// Has no early exit, which would keep it from being vectorised.
+template <typename T, typename Test>
+HWY_INLINE bool AnyOf(const T* values, int64_t count, Test test) {
+  // A vector load would wait for the narrower stores that came just before.
+  if (count <= 16) {
+    while (count > 0 && !test(values[count - 1])) --count;
+    return count > 0;
+  }
+  hwy::SignedFromSize<sizeof(T)> found = 0;
+  for (int64_t i = 0; i < count; ++i) found |= -test(values[i]);
+  return found != 0;
 }
 
 // A plain loop, in the form that compilers vectorise: `value` must capture by

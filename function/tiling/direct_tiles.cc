@@ -18,14 +18,14 @@ constexpr int64_t kUsualTileBytes = 128 << 10;
 constexpr int64_t kMaxTileBytes = 1 << 20;
 // A kernel that reads a tile twice should find it in L2.
 constexpr int64_t kRereadTileBytes = 64 << 10;
-// From here on, an input is expected to come from DRAM.
-constexpr int64_t kUncachedBytes = 16 << 20;
 // Rows up to this long may become columns, if each output has many of them.
 constexpr int64_t kMaxRowAsColumnsBytes = 256;
 // Column tiles read this much from each line, which keeps the prefetchers busy,
 // and join lines that are far shorter.
 constexpr int64_t kLineBytes = 16 << 10;
 constexpr int64_t kMinStripBytes = 1024;
+// Or until their states, which have to be merged, take this much.
+constexpr int64_t kMinStripStateBytes = 4096;
 // Shorter lines than this are too little for a sweep of only four.
 constexpr int64_t kMinStreamBytes = 192;
 // Enough lines that merging a column tile's states costs little beside it.
@@ -168,7 +168,8 @@ class DirectTiler : public Tiler {
     const int64_t lines = program_.lines_per_strip;
     const int64_t strip_bytes =
         kept_.max_piece_size() * program_.columns_per_output * lines * size_;
-    program_.hints.streams_from_cache = bytes_ < kUncachedBytes &&
+    const bool is_cached = LikelySource(program_) != Source::kMemory;
+    program_.hints.streams_from_cache = is_cached &&
                                         strip_bytes >= kMinStreamBytes &&
                                         std::abs(down.stride.x) < kLineBytes;
     const bool cuts_lines =
@@ -178,7 +179,7 @@ class DirectTiler : public Tiler {
                               kernel_.rereads ? kLines / 4 : kLines);
     if (TakesWholeColumns()) {
       length = down.extent;
-    } else if (may_join && cuts_lines && bytes_ >= kUncachedBytes &&
+    } else if (may_join && cuts_lines && !is_cached &&
                kept_.num_pieces() < kWantedTasks && down.extent >= kLines) {
       program_.blocks_in_turn = kMaxBlocksInTurn;
       length = kLines / 2;
@@ -209,7 +210,9 @@ class DirectTiler : public Tiler {
              lines * (strip < kernel_.lanes ? 16 : per_field * kernel_.fields);
     };
     int64_t lines = 1;
-    while (lines * width * size_ < kMinStripBytes && repays_doubling(lines) &&
+    while (lines * width * size_ < kMinStripBytes &&
+           lines * width * state_bytes < kMinStripStateBytes &&
+           repays_doubling(lines) &&
            StatesFor(width, 2 * lines) * state_bytes <= kTileBytes) {
       lines *= 2;
     }

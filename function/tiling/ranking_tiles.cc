@@ -42,7 +42,9 @@ bool TryChunks(Program* program) {
   int64_t length = std::max(kernel->lanes, 16);
   while (length < 256 && length * length * k <= 4 * extent) length *= 2;
   // A row of few vectors of keys is ranked as it is.
-  const int64_t shortest = 96 * std::min(kernel->lanes, 16);
+  const bool has_shortcut = k <= kMaxRowRanks && SizeOf(program->x->dtype) > 1;
+  const int64_t shortest =
+      (has_shortcut ? 128 : 96) * std::min(kernel->lanes, 16);
   if (extent < std::max((4 * k + 8) * length, shortest)) return false;
 
   program->hints.source = LikelySource(*program);

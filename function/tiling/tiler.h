@@ -30,8 +30,8 @@ inline int64_t Elements(const Spaces& spaces) {
 
 inline Source LikelySource(const Program& program) {
   const int64_t bytes = Elements(program.spaces) * SizeOf(program.x->dtype);
-  if (program.packed || bytes <= (1 << 20)) return Source::kOwnCache;
-  return bytes <= (12 << 20) ? Source::kSharedCache : Source::kMemory;
+  if (program.packed || bytes <= 2 * kTileBytes) return Source::kFirstCache;
+  return bytes <= (12 << 20) ? Source::kOuterCache : Source::kMemory;
 }
 
 // How many states a tile needs. A strip's must also hold a second set, for the

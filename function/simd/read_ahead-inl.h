@@ -1,0 +1,43 @@
+// When the loops prefetch, and how far.
+
+// Highway's guard: included once for each target.
+#if defined(AXISFOLD_FUNCTION_SIMD_READ_AHEAD_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef AXISFOLD_FUNCTION_SIMD_READ_AHEAD_INL_H_
+#undef AXISFOLD_FUNCTION_SIMD_READ_AHEAD_INL_H_
+#else
+#define AXISFOLD_FUNCTION_SIMD_READ_AHEAD_INL_H_
+#endif
+
+#include "function/simd/reducer-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace axisfold::internal::HWY_NAMESPACE {
+
+// Zen 5, which has AVX-512, reads its shared cache fastest as one prefetched
+// stream. Zen 3, which has not, wants several streams, as DRAM does on both.
+template <typename R>
+constexpr bool kReadsAhead = AXISFOLD_AVX512 && !R::kIsSlow;
+
+// In bytes: for a loop that reads one stream, and for each of several.
+constexpr int64_t kLead = 4096;
+constexpr int64_t kLeadAlongLines = 384;
+
+// How far to read ahead along a tile's rows, across any gaps between them. Zero
+// if that would not pay.
+template <typename R>
+HWY_INLINE int64_t LeadAlongRows(const Tile& tile) {
+  const Source source = tile.hints.source;
+  if (R::kIsSlow || source == Source::kFirstCache) return 0;
+  const int64_t bytes = tile.length * R::kSize;
+  if (bytes > kLead)
+    return kReadsAhead<R> && source != Source::kMemory ? kLead / 2 : 0;
+  if (tile.line_offsets != nullptr) return 0;
+  if (tile.stride >= bytes && tile.stride <= bytes + 64) return kLead;
+  return tile.stride * (kLead >> (63 - __builtin_clzll(bytes)));
+}
+
+}  // namespace axisfold::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // AXISFOLD_FUNCTION_SIMD_READ_AHEAD_INL_H_
