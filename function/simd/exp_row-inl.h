@@ -80,7 +80,7 @@ AXISFOLD_LOOP inline std::optional<PeakAndSum> SumExpInOnePass(
     head = term.AddTo(head, load(at));
     peaks = hn::Max(peaks, load(at));
   }
-  RowTotal<Adder> total;
+  RowTotal<Adder> total = {};
   total.Add(Adder(), head, /*first=*/true);
   while (at < length) {
     V sums[4] = {};

@@ -116,7 +116,7 @@ AXISFOLD_LOOP void FoldLongRows(const R reducer, const Tile& given,
                                 Partials<typename R::Partial> partials) {
   constexpr int kRows = kStreams<R>;
   const Tile tile = given;  // Stores cannot alias a copy.
-  RowTotal<R> totals[kRows];
+  RowTotal<R> totals[kRows] = {};
   const bool one_stream = ReadsOneStream<R>(tile);
   const bool in_parts =
       !one_stream &&
