@@ -35,6 +35,9 @@ struct TileHints {
   // Column tiles have long lines, near each other, that are likely in cache.
   bool streams_from_cache = false;
   Source source = Source::kFirstCache;
+  // Column tiles have many lines, one after the other in memory, and none wider
+  // than Kernel::max_band_width.
+  bool is_band = false;
 };
 
 // `length` elements for each of `outputs` results; neither is zero.
@@ -177,6 +180,7 @@ class Kernel {
   // Records are dense, with 2 to 4 elements, or at any stride, with from 16
   // bytes to this many elements. Zero if the kernel takes none.
   int max_record_length = 0;
+  int max_band_width = 0;      // See TileHints::is_band.
   bool needs_packing = false;  // Takes packed tiles only.
   bool rereads = false;        // Its passes over a tile gain from a small one.
   int cost = 1;                // Time, in units of reading the tile.

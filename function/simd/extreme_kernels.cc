@@ -26,6 +26,7 @@ class ExtremeKernel : public Kernel {
     field_size = sizeof(Key);
     lanes = min_row_length = kLanes<Key>;
     max_record_length = MaxRecordLength<Extreme<Order>>();
+    max_band_width = kMaxBandWidth<Extreme<Order>>;
     uses_counts = IsFloat(dtype);
   }
 
@@ -110,6 +111,7 @@ class RangeKernel : public ExtremeKernel<Order> {
       : ExtremeKernel<Order>(dtype, true), highest_(highest) {
     this->results[1] = dtype;
     this->fields = 2;
+    this->max_band_width = kMaxBandWidth<Range<Order>>;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {

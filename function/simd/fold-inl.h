@@ -35,6 +35,7 @@ template <typename R>
 HWY_INLINE int64_t NarrowSweeps(const Tile& tile) {
   if (!R::kRounds) return 16;
   if (kIsCompact<R>) return 6;  // Its last lines come one by one.
+  if (IsBand<R>(tile)) return 8;
   return SweepShift<R>(tile) == 2 ? 13 : 11;
 }
 

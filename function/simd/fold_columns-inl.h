@@ -11,7 +11,7 @@
 
 #include <cstdlib>
 
-#include "function/simd/read_ahead-inl.h"
+#include "function/simd/fold_bands-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
@@ -28,7 +28,7 @@ HWY_INLINE int SweepShift(const Tile& tile) {
   using Lane = typename R::Lane;
   constexpr bool kLight = sizeof(AccOf<R>) == R::kStep * R::kSize &&
                           (kIsFloat<Lane> || sizeof(Lane) < 8);
-  if (kIsCompact<R>) return 3;
+  if (kIsCompact<R> || IsBand<R>(tile)) return 3;
   if (R::kIsSlow) return 2;
   if (!kLight || !tile.hints.streams_from_cache) return 3;
   return kReadsAhead<R> && R::kIdempotent && tile.stride >= kLead ? 1 : 2;
@@ -125,6 +125,12 @@ HWY_NOINLINE void FoldSweeps(const R& reducer, const Tile& tile, int64_t begin,
                              int64_t end, Partials<typename R::Lane> partials) {
   const int shift = SweepShift<R>(tile);
   const int64_t lines = 1 << shift;
+  if constexpr (kFoldsBands<R>) {
+    if (IsBand<R>(tile)) {
+      return FoldBand(reducer, tile, begin * lines,
+                      std::min(end * lines, tile.length), partials);
+    }
+  }
   const int64_t full = tile.length >> shift;
   if (begin < full) {
     // Unless positions matter, a sweep takes narrow lines from distant parts of

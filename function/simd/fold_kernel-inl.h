@@ -107,6 +107,7 @@ class FoldKernel : public Result {
     this->input = signs_differ ? DType::kInt64 : kDTypeOf<T>;
     this->lanes = this->min_row_length = RowReducer::kStep;
     this->max_record_length = MaxRecordLength<R>();
+    this->max_band_width = kMaxBandWidth<R>;
     this->sums_in_float32 = std::is_same_v<Lane, float>;
     if constexpr (std::is_same_v<Partial, int32_t>) {
       this->max_row_length = this->max_column_length = 1 << 15;

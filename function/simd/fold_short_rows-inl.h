@@ -85,7 +85,7 @@ template <typename R>
 HWY_INLINE void FoldShortRows(const R& reducer, const Tile& tile,
                               Partials<typename R::Lane> partials) {
   constexpr int64_t kBatch = kBatchRows<R>;
-  if constexpr (kBatch > 1 && !R::kIsRare) {
+  if constexpr (!kIsCompact<R>) {
     if (tile.length >= R::kStep && tile.length < kRunVectors * R::kStep &&
         tile.outputs >= kBatch)
       return FoldBatches(reducer, tile, partials);

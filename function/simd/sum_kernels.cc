@@ -47,6 +47,7 @@ class ByteSumKernel : public Result {
     this->input = dtype;
     this->lanes = this->min_row_length = kLanes<uint8_t>;
     this->max_record_length = MaxRecordLength<ByteColumnSum<T>>();
+    this->max_band_width = kMaxBandWidth<ByteColumnSum<T>>;
   }
 
   void ReduceAndFinish(const Tile& tile, const States& states,

@@ -28,6 +28,8 @@ constexpr int64_t kMinStripBytes = 1024;
 constexpr int64_t kMinStripStateBytes = 4096;
 // Shorter lines than this are too little for a sweep of only four.
 constexpr int64_t kMinStreamBytes = 192;
+// Fewer adjacent lines than this are no stream.
+constexpr int64_t kMinBandLines = 8;
 // Enough lines that merging a column tile's states costs little beside it.
 constexpr int64_t kLines = 128;
 // A column tile's lines and planes share the table.
@@ -172,10 +174,15 @@ class DirectTiler : public Tiler {
     program_.hints.streams_from_cache = is_cached &&
                                         strip_bytes >= kMinStreamBytes &&
                                         std::abs(down.stride.x) < kLineBytes;
+    program_.hints.is_band =
+        IsBand(kept_.run(0).extent * program_.columns_per_output) &&
+        kept_.max_piece_size() >= kept_.run(0).extent;
     const bool cuts_lines =
         kept_.cut() == 0 && kept_.max_piece_size() < kept_.run(0).extent;
 
-    int64_t length = std::max(TileBytes() / strip_bytes,
+    // Each tile of strips ends with many small merges.
+    const int64_t tile_bytes = (lines > 1 ? 2 : 1) * TileBytes();
+    int64_t length = std::max(tile_bytes / strip_bytes,
                               kernel_.rereads ? kLines / 4 : kLines);
     if (TakesWholeColumns()) {
       length = down.extent;
@@ -195,6 +202,12 @@ class DirectTiler : public Tiler {
     }
   }
 
+  bool IsBand(int64_t width) const {
+    const Run& down = reduced_.run(0);
+    return !maps_ && width <= kernel_.max_band_width &&
+           down.stride.x == width * size_ && down.extent >= kMinBandLines;
+  }
+
   // Narrow lines that follow each other in memory are read several at a time,
   // if there are enough of them to pay for merging the strip afterwards.
   int64_t LinesPerStrip() const {
@@ -210,7 +223,10 @@ class DirectTiler : public Tiler {
              lines * (strip < kernel_.lanes ? 16 : per_field * kernel_.fields);
     };
     int64_t lines = 1;
-    while (lines * width * size_ < kMinStripBytes &&
+    const auto has_room = [&](int64_t lines) {
+      return !IsBand(width) || 2 * lines * width <= kernel_.max_band_width;
+    };
+    while (has_room(lines) && lines * width * size_ < kMinStripBytes &&
            lines * width * state_bytes < kMinStripStateBytes &&
            repays_doubling(lines) &&
            StatesFor(width, 2 * lines) * state_bytes <= kTileBytes) {
