@@ -39,15 +39,48 @@ HWY_INLINE int64_t NumSweeps(const Tile& tile) {
   return ((tile.length - 1) >> SweepShift<R>(tile)) + 1;
 }
 
-// Sweeps whose first lines are `begin` to `end`, `step` at a time. The other
-// lines of each lie `apart`.
+// Sweeps of `lines` lines each. Their first lines are `begin` to `end`, `step`
+// at a time, and the other lines of each lie `apart`.
 struct Sweeps {
+  int64_t lines;
   int64_t begin;
   int64_t end;
   int64_t step;
   int64_t apart;
   bool fresh;  // The first has no partials to merge with.
 };
+
+// The whole sweeps, and then up to two series for the lines left over.
+struct Schedule {
+  Sweeps series[3];
+  int count = 0;
+};
+
+// Plans sweeps `begin` to `end`. The lines left over count as the last one, and
+// are taken up to `most_left` at a time.
+HWY_NOINLINE inline void PlanSweeps(const Tile& tile, int shift, bool in_order,
+                                    int most_left, int64_t begin, int64_t end,
+                                    Schedule* schedule) {
+  const auto add = [&](Sweeps sweeps) HWY_ATTR {
+    sweeps.fresh = schedule->count == 0;
+    schedule->series[schedule->count++] = sweeps;
+  };
+  const int64_t lines = int64_t{1} << shift;
+  const int64_t full = tile.length >> shift;
+  if (begin < full) {
+    // Narrow lines from distant parts of the tile make several long streams.
+    const bool spreads = !in_order && std::abs(tile.stride) < kDistantBytes;
+    const int64_t step = spreads ? 1 : lines;
+    add({lines, begin * step, std::min(end, full) * step, step,
+         spreads ? full : 1, false});
+  }
+  for (int64_t line = full * lines; end > full && line < tile.length;) {
+    const int64_t some = std::min<int64_t>(tile.length - line, most_left);
+    const int64_t stop = some == 1 ? tile.length : line + some;
+    add({some, line, stop, some, 1, false});
+    line = stop;
+  }
+}
 
 // Goes across some lines, into a strip of partials that stays in cache. Walking
 // down a narrow strip instead would starve the prefetchers. If the last vector
@@ -73,6 +106,8 @@ HWY_INLINE void Sweep(R& reducer, const std::byte* const (&lines)[kLines],
             return reducer.Load(from);
           },
           position);
+      // A second copy of the loop would gain less than it takes room.
+      fresh = Opaque(fresh);
       if (!fresh) acc = reducer.Merge(LoadAcc<AccOf<R>>(partials, slot), acc);
       StoreAcc(acc, partials, slot);
       slot += R::kStep;
@@ -85,9 +120,12 @@ HWY_INLINE void Sweep(R& reducer, const std::byte* const (&lines)[kLines],
 }
 
 template <int kLines, typename R>
-AXISFOLD_LOOP void SweepPlanes(R reducer, const Tile& given, Sweeps sweeps,
+AXISFOLD_LOOP void SweepPlanes(const R& original, const Tile& given,
+                               const Sweeps& series,
                                Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
+  const Sweeps sweeps = series;
+  R reducer = original;
   const int64_t width = tile.plane_outputs();
   const int64_t gap = sweeps.apart * tile.stride;
   const bool has_edge = width > R::kStep && width % R::kStep != 0;
@@ -119,50 +157,32 @@ AXISFOLD_LOOP void SweepPlanes(R reducer, const Tile& given, Sweeps sweeps,
   }
 }
 
-// Folds sweeps `begin` to `end`. The lines left over count as the last one.
+// Folds sweeps `begin` to `end`.
 template <typename R>
 HWY_NOINLINE void FoldSweeps(const R& reducer, const Tile& tile, int64_t begin,
                              int64_t end, Partials<typename R::Lane> partials) {
-  const int shift = SweepShift<R>(tile);
-  const int64_t lines = 1 << shift;
   if constexpr (kFoldsBands<R>) {
     if (IsBand<R>(tile)) {
-      return FoldBand(reducer, tile, begin * lines,
-                      std::min(end * lines, tile.length), partials);
+      return FoldBand(reducer, tile, 8 * begin, std::min(8 * end, tile.length),
+                      partials);
     }
   }
-  const int64_t full = tile.length >> shift;
-  if (begin < full) {
-    // Unless positions matter, a sweep takes narrow lines from distant parts of
-    // the tile, which makes several long streams of them.
-    const bool spreads =
-        !R::kTracksPosition && std::abs(tile.stride) < kDistantBytes;
-    const int64_t step = spreads ? 1 : lines;
-    const Sweeps sweeps{begin * step, std::min(end, full) * step, step,
-                        spreads ? full : 1, true};
-    if (shift == 3) {
-      SweepPlanes<8>(reducer, tile, sweeps, partials);
-    } else if constexpr (!kIsCompact<R>) {
-      shift == 2 ? SweepPlanes<4>(reducer, tile, sweeps, partials)
-                 : SweepPlanes<2>(reducer, tile, sweeps, partials);
+  Schedule schedule;
+  PlanSweeps(tile, SweepShift<R>(tile), R::kTracksPosition,
+             kIsCompact<R> ? 1 : 4, begin, end, &schedule);
+#pragma GCC unroll 1
+  for (int i = 0; i < schedule.count; ++i) {
+    const Sweeps& sweeps = schedule.series[i];
+    auto* loop = SweepPlanes<1, R>;
+    if constexpr (kIsCompact<R> || !R::kIsSlow) {
+      if (sweeps.lines == 8) loop = SweepPlanes<8, R>;
     }
-  }
-  if (end > full) {
-    Sweeps rest{full * lines, tile.length, 1, 1, begin == full};
-    const auto take = [&](auto count) HWY_ATTR {
-      if (rest.end - rest.begin < count()) return;
-      SweepPlanes<count()>(reducer, tile,
-                           {rest.begin, rest.begin + 1, 1, 1, rest.fresh},
-                           partials);
-      rest.begin += count();
-      rest.fresh = false;
-    };
     if constexpr (!kIsCompact<R>) {
-      take(std::integral_constant<int, 4>());
-      take(std::integral_constant<int, 3>());
-      take(std::integral_constant<int, 2>());
+      if (sweeps.lines == 4) loop = SweepPlanes<4, R>;
+      if (sweeps.lines == 3) loop = SweepPlanes<3, R>;
+      if (sweeps.lines == 2) loop = SweepPlanes<2, R>;
     }
-    if (rest.begin < rest.end) SweepPlanes<1>(reducer, tile, rest, partials);
+    loop(reducer, tile, sweeps, partials);
   }
 }
 

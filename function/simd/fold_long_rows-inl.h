@@ -21,10 +21,12 @@ namespace axisfold::internal::HWY_NAMESPACE {
 constexpr int64_t kSpanVectors = 11 * kRunVectors;
 constexpr int64_t kMinPartedBytes = 40 << 10;
 
+// A reducer that widens its elements is too slow to need four.
 template <typename R>
-constexpr int kStreams = kIsCompact<R> || R::kIsSlow ? 1
-                         : kReadsAhead<R>            ? 2
-                                                     : 4;
+constexpr int kStreams =
+    kIsCompact<R> || R::kIsSlow                              ? 1
+    : kReadsAhead<R> || R::kStep* R::kSize < kLanes<uint8_t> ? 2
+                                                             : 4;
 
 template <typename R>
 HWY_INLINE bool ReadsOneStream(const Tile& tile) {

@@ -214,7 +214,7 @@ Ranking<Key> ChooseRanking(DType dtype) {
   VisitDType(dtype, [&](auto zero) {
     if constexpr ((sizeof(zero) == 8) == (sizeof(Key) == 8)) {
       ranking.make_keys = MakeKeys<decltype(zero), Key>;
-      if constexpr (sizeof(zero) > 1 && kLanes<Key> >= 4)
+      if constexpr (sizeof(zero) > 1 && kLanes<Key> >= 4 && !kIsRareTarget)
         ranking.rank_rows = QuadRanker<decltype(zero), Key>::RankRows;
     }
   });
