@@ -53,7 +53,8 @@ struct Tile {
     return layout == Layout::kColumns ? outputs : length;
   }
   int64_t line_offset(int64_t i) const {
-    return line_offsets ? line_offsets[i] : i * stride;
+    return __builtin_expect(line_offsets != nullptr, 0) ? line_offsets[i]
+                                                        : i * stride;
   }
   const std::byte* line(int64_t i) const { return data + line_offset(i); }
   int64_t plane_outputs() const { return plane_offsets ? plane_size : outputs; }

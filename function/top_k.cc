@@ -108,7 +108,9 @@ class Searcher {
         !ranking_.rank_rows(tile, k_, !program_.descriptor->largest, winners)) {
       return false;
     }
-    writer.WriteIndices(block, winners, k_, 1);
+    writer.WriteKnown(block, [&winners, k = k_](int64_t row, int64_t rank) {
+      return winners[row * k + rank];
+    });
     return true;
   }
 
@@ -123,7 +125,9 @@ class Searcher {
       tile.data = reinterpret_cast<const std::byte*>(keys_);
       ranking_.rank_columns(tile, part.first, lists);
     }
-    writer.WriteIndices(block, lists.positions, 1, pitch);
+    writer.WriteKnown(block, [=](int64_t row, int64_t rank) {
+      return lists.positions[rank * pitch + row];
+    });
   }
 
   // A chunk can hold a winner only if its own best element could be one. The

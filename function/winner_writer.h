@@ -51,22 +51,21 @@ class WinnerWriter {
     });
   }
 
-  // For the winners' indices in a table with these steps.
-  template <typename Index>
-  __attribute__((flatten)) void WriteIndices(const Piece& block,
-                                             const Index* indices,
-                                             int64_t row_step,
-                                             int64_t rank_step) const {
+  // For winners that are known already: `index_at(row, rank)`.
+  template <typename IndexAt>
+  __attribute__((flatten)) void WriteKnown(const Piece& block,
+                                           const IndexAt index_at) const {
     const Spaces& spaces = program_.spaces;
     const Offsets next = spaces.kept.run(0).stride;
     const int64_t width = spaces.kept.extent(block, 0);
     const int64_t k = program_.descriptor->k;
     const int64_t step = spaces.reduced.run(0).stride.out;
     WithWriter([&](const auto& write) {
+      int64_t first = 0;
       const auto write_line = [&](const Offsets start) {
         const auto write_one = [=](int64_t i, int64_t rank) {
           write(start.x + i * next.x, start.out + i * next.out + rank * step,
-                indices[rank * rank_step + i * row_step]);
+                index_at(first + i, rank));
         };
         // In the output's order.
         if (std::abs(step) < std::abs(next.out) && k > 1) {
@@ -78,7 +77,7 @@ class WinnerWriter {
             for (int64_t i = 0; i < width; ++i) write_one(i, rank);
           }
         }
-        indices += width * row_step;
+        first += width;
       };
       spaces.kept.ForEachPosition(block, write_line, /*first_run=*/1);
     });

@@ -16,7 +16,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-constexpr int kBandVectors = 8;
+// The commonest type gets the widest bands, as far as the registers go.
+template <typename R>
+constexpr int kBandVectors =
+    std::is_same_v<typename R::Element, float>&& R::kStep == kLanes<float> ? 24
+                                                                           : 8;
 
 template <typename R>
 constexpr bool kFoldsBands = kReadsAhead<R> && !kIsCompact<R> &&
@@ -24,7 +28,7 @@ constexpr bool kFoldsBands = kReadsAhead<R> && !kIsCompact<R> &&
 
 // For Kernel::max_band_width.
 template <typename R>
-constexpr int kMaxBandWidth = kFoldsBands<R> ? kBandVectors* R::kStep : 0;
+constexpr int kMaxBandWidth = kFoldsBands<R> ? kBandVectors<R>* R::kStep : 0;
 
 template <typename R>
 HWY_INLINE bool IsBand(const Tile& tile) {
@@ -46,7 +50,7 @@ HWY_INLINE void UnrollUpTo(int64_t count, const Body& body) {
 template <typename R>
 AXISFOLD_LOOP void FoldBand(const R reducer, const Tile& given, int64_t begin,
                             int64_t end, Partials<typename R::Lane> partials) {
-  constexpr int kLast = kBandVectors - 1;
+  constexpr int kLast = kBandVectors<R> - 1;
   const Tile tile = given;  // Stores cannot alias a copy.
   const int64_t width = tile.plane_outputs();
   // The last vector ends where the line does.
@@ -60,8 +64,8 @@ AXISFOLD_LOOP void FoldBand(const R reducer, const Tile& given, int64_t begin,
   for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
     const std::byte* plane = tile.plane(p);
     for (int64_t line = begin; line < end;) {
-      AccOf<R> accs[kBandVectors];
-      Unroll<kBandVectors>([&](int i) HWY_ATTR {
+      AccOf<R> accs[kBandVectors<R>];
+      Unroll<kBandVectors<R>>([&](int i) HWY_ATTR {
         accs[i] = hn::Undefined(Tag<typename R::Lane>());
       });
       const auto read_line = [&](const auto& use) HWY_ATTR {

@@ -90,7 +90,7 @@ HWY_INLINE void Sweep(R& reducer, const std::byte* const (&lines)[kLines],
                       int64_t position, int64_t first_output, int64_t width,
                       bool fresh, Partials<typename R::Lane> partials,
                       Partials<typename R::Lane> edge) {
-  // Other reducers have enough loads under way without it.
+  // Other sweeps have enough loads under way without it.
   constexpr bool kPrefetches =
       kReadsAhead<R> && (kLines == 2 || kIsPair<AccOf<R>>);
   const int64_t last = std::max<int64_t>(width - R::kStep, 0);
@@ -102,7 +102,8 @@ HWY_INLINE void Sweep(R& reducer, const std::byte* const (&lines)[kLines],
           reducer,
           [&](int64_t i) HWY_ATTR {
             const std::byte* from = lines[i] + column * R::kSize;
-            if (kPrefetches) Prefetch(from, kLead / 2 / kLines);
+            if (kPrefetches)
+              Prefetch(from, kLead * 3 / 4 / std::max(kLines, 3));
             return reducer.Load(from);
           },
           position);

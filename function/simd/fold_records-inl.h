@@ -46,12 +46,14 @@ HWY_INLINE typename R::Input ToInput(const R& reducer, hn::Vec<RawTag<R>> raw) {
 }
 
 // Gives the sink `fold(records)` for each vector of records. They come in turn
-// from kStreams distant parts of a plane, and the last overlaps the one before.
-template <int kStreams, typename R, typename Sink, typename Fold>
-HWY_INLINE void ForEachVectorOfRecords(R& reducer, const Tile& tile, Sink& sink,
+// from `streams` distant parts of a plane, and the last overlaps the one
+// before.
+template <typename R, typename Sink, typename Fold>
+HWY_INLINE void ForEachVectorOfRecords(int streams, R& reducer,
+                                       const Tile& tile, Sink& sink,
                                        const Fold& fold) {
   const int64_t width = tile.plane_outputs();
-  const int64_t apart = CeilDiv(width, kStreams * R::kStep) * R::kStep;
+  const int64_t apart = CeilDiv(width, streams * R::kStep) * R::kStep;
   for (int64_t p = 0, first = 0; first < tile.outputs; ++p, first += width) {
     const std::byte* plane = tile.plane(p);
     for (int64_t start = 0; start < apart; start += R::kStep) {
@@ -60,7 +62,7 @@ HWY_INLINE void ForEachVectorOfRecords(R& reducer, const Tile& tile, Sink& sink,
         const int64_t record = std::min(i, width - R::kStep);
         reducer.StartColumns(first + record);
         sink(fold(plane + record * tile.stride), first + record);
-      } while (kStreams > 1 && (i += apart) < width);
+      } while (streams > 1 && (i += apart) < width);
     }
   }
 }
@@ -69,8 +71,8 @@ template <int kFields, typename R, typename Sink>
 AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given, Sink sink) {
   Tile tile = given;
   tile.stride = kFields * R::kSize;  // As it is, but now a constant.
-  ForEachVectorOfRecords<1>(
-      reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
+  ForEachVectorOfRecords(
+      1, reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
         if (kReadsAhead<R> && tile.hints.source == Source::kOuterCache)
           PrefetchBytes(records, kLead, R::kStep * tile.stride);
         const auto fields = LoadFields<kFields>(RawTag<R>(), records);
@@ -89,8 +91,10 @@ AXISFOLD_LOOP void FoldTransposed(R reducer, const Tile& given, Sink sink) {
   constexpr int kSide = 16 / R::kSize;
   const Tile tile = given;
   const int64_t head = (tile.length - 1) % kSide + 1;
-  ForEachVectorOfRecords<4>(
-      reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
+  const int streams = kReadsAhead<R> && tile.length * R::kSize < 64 ? 1 : 4;
+  const int64_t lead = (streams == 1 ? 5 : 2) * R::kStep * tile.stride;
+  ForEachVectorOfRecords(
+      streams, reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
         auto fields = LoadTransposed(RawTag<R>(), records, tile.stride);
         const auto field = [&](int i) HWY_ATTR {
           return ToInput(reducer, fields.values[i]);
@@ -102,7 +106,7 @@ AXISFOLD_LOOP void FoldTransposed(R reducer, const Tile& given, Sink sink) {
         // Side by side, the records look like no stream to a prefetcher.
         const std::byte* next = records;
         const auto prefetch = [&]() HWY_ATTR {
-          PrefetchBytes(next, 2 * R::kStep * tile.stride, R::kStep * 16);
+          PrefetchBytes(next, lead, R::kStep * 16);
           next += RoundUp(R::kStep * 16, 64);
         };
         prefetch();

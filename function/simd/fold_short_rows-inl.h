@@ -86,7 +86,8 @@ HWY_INLINE void FoldShortRows(const R& reducer, const Tile& tile,
                               Partials<typename R::Lane> partials) {
   constexpr int64_t kBatch = kBatchRows<R>;
   if constexpr (!kIsCompact<R>) {
-    if (tile.length >= R::kStep && tile.length < kRunVectors * R::kStep &&
+    if (tile.length >= R::kStep &&
+        (!kHasRuns<R> || tile.length < kRunVectors * R::kStep) &&
         tile.outputs >= kBatch)
       return FoldBatches(reducer, tile, partials);
   }

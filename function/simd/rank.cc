@@ -85,11 +85,11 @@ int64_t FindBetween(const Key* keys, int64_t count, Key least, Key most,
       }
       const int64_t size = std::min(count - start, kGroup<Key>);
       uint64_t hits = ~misses & ~uint64_t{0} >> (64 - size);
-      // Three at a time, whatever is left, since the count is hard to predict.
+      // Four at a time, whatever is left, since the count is hard to predict.
       uint16_t* next = positions + found;
       found += __builtin_popcountll(hits);
       do {
-        Unroll<3>([&](int) HWY_ATTR {
+        Unroll<4>([&](int) HWY_ATTR {
           *next++ = start + __builtin_ctzll(hits | uint64_t{1} << 63);
           hits &= hits - 1;
         });

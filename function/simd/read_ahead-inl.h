@@ -19,9 +19,14 @@ namespace axisfold::internal::HWY_NAMESPACE {
 template <typename R>
 constexpr bool kReadsAhead = AXISFOLD_AVX512 && !R::kIsSlow;
 
-// In bytes: for a loop that reads one stream, and for each of several.
+// One that widens into two accumulators has too few loads under way without it,
+// even in several streams.
+template <typename R>
+constexpr bool kPrefetchesStreams =
+    kReadsAhead<R>&& kIsPair<AccOf<R>>&& R::kStep* R::kSize < 64;
+
+// In bytes, for all of a loop's streams together.
 constexpr int64_t kLead = 4096;
-constexpr int64_t kLeadAlongLines = 384;
 
 // How far to read ahead along a tile's rows, across any gaps between them. Zero
 // if that would not pay.
@@ -31,7 +36,10 @@ HWY_INLINE int64_t LeadAlongRows(const Tile& tile) {
   if (R::kIsSlow || source == Source::kFirstCache) return 0;
   const int64_t bytes = tile.length * R::kSize;
   if (bytes > kLead)
-    return kReadsAhead<R> && source != Source::kMemory ? kLead / 2 : 0;
+    return kReadsAhead<R> &&
+                   (source != Source::kMemory || kPrefetchesStreams<R>)
+               ? kLead / 2
+               : 0;
   if (tile.line_offsets != nullptr) return 0;
   if (tile.stride >= bytes && tile.stride <= bytes + 64) return kLead;
   return tile.stride * (kLead >> (63 - __builtin_clzll(bytes)));

@@ -22,6 +22,10 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // 3 + its runs, or 8 if that is more.
 constexpr int64_t kRunVectors = 8;
 
+// Positions go with rows of few vectors only, and make runs costly to merge.
+template <typename R>
+constexpr bool kHasRuns = !R::kTracksPosition;
+
 // Rows that are read side by side.
 template <typename R, int kRows>
 class Abreast {
@@ -66,7 +70,7 @@ class Span {
   Span(int64_t length, int64_t lead)
       : lead_(lead),
         end_(length * R::kSize),
-        runs_(end_ & (kRunBytes - 1)),
+        runs_(kHasRuns<R> ? end_ & (kRunBytes - 1) : end_),
         singles_(runs_ == 0 || end_ == kVectorBytes
                      ? 0
                      : ((end_ - 1) & (kVectorBytes - 1)) + 1),
@@ -76,6 +80,7 @@ class Span {
   HWY_INLINE void Fold(const Abreast<R, kRows>& rows,
                        Acc (&accs)[kRows]) const {
     FoldBeforeRuns<false>(rows, accs);
+    if (!kHasRuns<R>) return;
     // Apart from the single vectors, since their chain is deep already.
     Acc totals[kRows];
     Unroll<kRows>([&](int row) HWY_ATTR {
@@ -87,7 +92,8 @@ class Span {
         const R& reducer = rows.reducer(row);
         const std::byte* run = Opaque(rows.line(row) + at);
         const auto load = [&](int64_t i) HWY_ATTR {
-          if (kRows == 1 && !R::kIsSlow && i * kVectorBytes % 64 == 0)
+          if ((kRows == 1 || (kPrefetchesStreams<R>)) && !R::kIsSlow &&
+              i * kVectorBytes % 64 == 0)
             Prefetch(run + i * kVectorBytes, lead_);
           return reducer.Load(run + i * kVectorBytes);
         };
