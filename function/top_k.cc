@@ -57,19 +57,11 @@ class Searcher {
     const Space& reduced = program_.spaces.reduced;
     if (program_.layout == Layout::kColumns)
       return SearchColumns(block, writer);
-    const bool whole_rows =
-        reduced.num_pieces() == 1 && program_.chunk_length == 0;
-    Tile tile{};
-    if (whole_rows) {
-      tile = reader_.Read(block, reduced.piece(0));
-      if (TryShortcut(block, tile, writer)) return;
-      MakeKeys(tile);
-    }
+    if (reduced.num_pieces() == 1 && program_.chunk_length == 0)
+      return SearchWholeRows(block, writer);
     writer.Write(block, [&](int64_t row) {
-      return Winners{
-          list_, whole_rows
-                     ? SearchRow(tile, row)
-                     : SearchParts(block, row, {reduced.num_pieces(), 1, 0})};
+      return Winners{list_,
+                     SearchParts(block, row, {reduced.num_pieces(), 1, 0})};
     });
   }
 
@@ -99,19 +91,26 @@ class Searcher {
   }
 
  private:
-  bool TryShortcut(const Piece& block, const Tile& tile,
-                   const WinnerWriter& writer) {
-    constexpr int64_t kShortest = 128;
-    uint16_t winners[kMaxRankingElements / kShortest * kMaxRowRanks + 1];
-    if (ranking_.rank_rows == nullptr || k_ > kMaxRowRanks || tile.keep ||
-        tile.length < kShortest ||
-        !ranking_.rank_rows(tile, k_, !program_.descriptor->largest, winners)) {
-      return false;
+  void SearchWholeRows(const Piece& block, const WinnerWriter& writer) {
+    const Tile tile = reader_.Read(block, program_.spaces.reduced.piece(0));
+    const bool alone = tile.length >= kMinRowRankedAlone && !tile.keep;
+    uint16_t winners[kMaxRowsRankedAlone * kMaxRowRanks + 1];
+    if (alone && k_ <= kMaxRowRanks && ranking_.rank_rows != nullptr &&
+        ranking_.rank_rows(tile, k_, !program_.descriptor->largest, winners)) {
+      return writer.WriteKnown(block,
+                               [&winners, k = k_](int64_t row, int64_t rank) {
+                                 return winners[row * k + rank];
+                               });
     }
-    writer.WriteKnown(block, [&winners, k = k_](int64_t row, int64_t rank) {
-      return winners[row * k + rank];
+    if (!alone) MakeKeys(tile);
+    writer.Write(block, [&](int64_t row) {
+      if (alone) MakeKeys({tile.line(row), 0, 1, tile.length, tile.layout});
+      const int64_t first = alone ? 0 : row * tile.length;
+      Shortlist<Key> list(ranking_, k_, list_);
+      list.Add(keys_ + first, tile.keep ? tile.keep + first : nullptr,
+               tile.length, [](int64_t at) { return at; });
+      return Winners{list_, list.Sort()};
     });
-    return true;
   }
 
   void SearchColumns(const Piece& block, const WinnerWriter& writer) {
@@ -198,14 +197,6 @@ class Searcher {
                          keys_ + row * tile.length);
     }
     if (tile.keep != nullptr) ranking_.leave_out(tile.keep, count, keys_);
-  }
-
-  int64_t SearchRow(const Tile& tile, int64_t row) {
-    const int64_t first = row * tile.length;
-    Shortlist<Key> list(ranking_, k_, list_);
-    list.Add(keys_ + first, tile.keep ? tile.keep + first : nullptr,
-             tile.length, [](int64_t at) { return at; });
-    return list.Sort();
   }
 
   const Program& program_;

@@ -81,8 +81,12 @@ void PlanRankingTiles(Program* program) {
     reduced.CutInnermost(kMaxRankingElements, kMaxLanes);
   }
   // A tile is whole rows, or a part of one.
-  const int64_t rows =
-      reduced.num_pieces() > 1 ? 1 : kMaxRankingElements / reduced.size();
+  int64_t rows = 1;
+  if (reduced.num_pieces() == 1) {
+    rows = ranks && !program->packed && reduced.size() >= kMinRowRankedAlone
+               ? kMaxRowsRankedAlone
+               : kMaxRankingElements / reduced.size();
+  }
   program->packed ? kept.Cut(rows) : kept.CutInnermost(rows, 1);
 }
 

@@ -13,6 +13,11 @@ void PlanKernelTiles(Program* program);
 
 // For topk and select_above: few enough elements to rank in cache.
 inline constexpr int64_t kMaxRankingElements = 2048;
+// Rows at least this long get their keys one at a time, if they need any, and
+// so a tile may have this many whatever their length.
+inline constexpr int64_t kMinRowRankedAlone = 128;
+inline constexpr int64_t kMaxRowsRankedAlone =
+    kMaxRankingElements / kMinRowRankedAlone;
 void PlanRankingTiles(Program* program);
 
 // Sets the pitch and size of the states of `outputs` results.
