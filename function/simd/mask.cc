@@ -30,8 +30,10 @@ void MaskLanes(const Masking& masking, const std::byte* source, int64_t count,
   const hn::Rebind<uint8_t, Tag<Lane>> bytes;
   const auto fill = hn::Set(d, static_cast<Lane>(masking.fill));
   const auto infinity = hn::Set(d, InfinityBits<Lane>(masking.dtype));
+  const int64_t lead = source == tile ? 0 : kLead;
   const auto apply = [&](int64_t i) HWY_ATTR {
-    const auto x = LoadAs<Lane>(d, source + i * sizeof(Lane));
+    Prefetch(source + i * sizeof(Lane), lead);
+    const auto x = InRegister(LoadAs<Lane>(d, source + i * sizeof(Lane)));
     auto* at = reinterpret_cast<std::byte*>(keep + i);
     auto left_out =
         hn::Gt(hn::And(x, hn::Set(d, hwy::LimitsMax<Lane>())), infinity);

@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "function/simd/load_fields-inl.h"
+#include "function/simd/read_ahead-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
@@ -43,7 +44,13 @@ constexpr int64_t kWidestChunk = std::max<int64_t>(kLanes<uint8_t>, 32);
 template <int64_t kChunk>
 void MoveLines(const Move& move, const std::byte* source, std::byte* target) {
   const int64_t last = move.inner.extent * move.size - kChunk;
-  const auto copy = [](const std::byte* from, std::byte* to) HWY_ATTR {
+  // The next tile continues lines that lie far apart, and follows the others.
+  const int64_t lead =
+      std::abs(move.outer.source_stride) > std::max(2 * last, kLead / 4)
+          ? last + kChunk
+          : kLead;
+  const auto copy = [lead](const std::byte* from, std::byte* to) HWY_ATTR {
+    if constexpr (kChunk == kWidestChunk) Prefetch(from, lead);
     const hn::CappedTag<uint8_t, kChunk> d;
     if constexpr (hn::MaxLanes(d) == kChunk) {
       StoreAt(LoadAs<uint8_t>(d, from), d, to);
@@ -132,6 +139,7 @@ void Deinterleave(const Move& move, const std::byte* source,
       MoveRecordsNearEnd<T>(move, kWays * sizeof(T), kLanes<T>, source, target);
   InSteps(records, kLanes<T>, [&](int64_t i) HWY_ATTR {
     const std::byte* from = source + i * kWays * sizeof(T);
+    PrefetchBytes(from, kLead, kWays * kLanes<T> * sizeof(T));
     T aligned[kWays * kLanes<T>];
     if constexpr (kInterleavesByElement) {
       std::memcpy(aligned, from, sizeof(aligned));
