@@ -121,6 +121,14 @@ TEST(KnownAnswers, Infinities) {
   }
 }
 
+TEST(KnownAnswers, LogSumExpOfOneLiveElementIsThatElement) {
+  for (const int at : {3, 777}) {
+    Reals masked(1000, -kInf);
+    masked[at] = 0x1.8p-10;
+    EXPECT_TRUE(Gives({Op::kLogSumExp}, kF32, masked, {masked[at]}));
+  }
+}
+
 TEST(KnownAnswers, NaNAndTies) {
   Reals bytes(258, 1);
   bytes.back() = 2;

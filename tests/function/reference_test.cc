@@ -95,7 +95,25 @@ TEST_P(Search, NeedleAnywhereInALongRow) {
   }
 }
 
-// So are those of `all` and `any`, and very long ones by quarters.
+// The search notices a NaN by adding the row up, which these would upset too.
+TEST_P(Search, SumsThatAreNanAreNoNan) {
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    std::vector<Reals> rows;
+    for (const Real huge : {kInf, Highest(dtype)}) {
+      Reals& row = rows.emplace_back(1500, 1);
+      for (int i = 0; i < 128; ++i) {
+        row[300 + i] = huge;
+        row[700 + i] = -huge;
+      }
+      rows.push_back(rows.back());
+      rows.back()[1499] = kNaN;
+    }
+    ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(1500), dtype, rows));
+  }
+}
+
+// `all` and `any` search long rows by groups too, and very long ones by
+// quarters.
 TEST_P(Truth, OneElementDecidesALongRow) {
   const Real usual = GetParam().op == ReduceOp::kAll ? 1 : 0;
   for (const DType dtype : {DType::kBool, DType::kFloat64}) {
@@ -139,7 +157,8 @@ TEST_P(Arithmetic, ErrorsDoNotGrowWithLength) {
   Random random(2);
   for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
     const Real half_ulp = dtype == DType::kFloat32 ? 0x1p-24 : 0x1p-53;
-    for (const int length : {15, 19, 52, 88, 100, 400, 1000, 40'000}) {
+    for (const int length :
+         {15, 19, 52, 64, 88, 100, 400, 1000, 1023, 1423, 40'000}) {
       std::vector<Reals> rows = {Reals(length, 0.1), Reals(length, half_ulp),
                                  Reals(length, std::sqrt(half_ulp)),
                                  Reals(length, std::log(half_ulp)),
@@ -173,6 +192,26 @@ TEST_P(Exponential, EveryDistanceFromThePeak) {
       ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(length), dtype, rows));
     }
   }
+}
+
+// A long row's first elements stand in for its peak, unless they are too far
+// from it.
+TEST_P(Exponential, RowStartsFarFromItsPeak) {
+  Random random(3);
+  std::vector<Reals> rows;
+  for (const Real level : {0.0L, -100.0L, 8100.0L, -9000.0L, 1e30L}) {
+    for (const Real start : {-kInf, -1e9L, -95.0L, -51.0L, -49.0L, 60.0L}) {
+      Reals& row = rows.emplace_back(1029);
+      for (Real& value : row) value = level + random.Signed();
+      std::fill_n(row.begin(), 16, level + start);
+      row[500] = -kInf;
+    }
+  }
+  for (const Real special : {kNaN, -kNaN, kInf, 3e38L}) {
+    for (const int at : {0, 7, 21, 1028})
+      rows.emplace_back(1029, 1)[at] = special;
+  }
+  ASSERT_TRUE(MatchesInEveryLoopShape(Descriptor(1029), DType::kFloat32, rows));
 }
 
 // Narrow lanes must be flushed before they wrap.

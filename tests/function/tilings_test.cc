@@ -44,6 +44,11 @@ const std::vector<Tiling>& Tilings() {
       {"narrowed blocks", {3, 400, 18, 2}, {3}, {3, 2, 1, 0}},
       {"transposed rows", {1200, 19}, {0}, {1, 0}},
       {"long narrow columns", {700, 70}, {0}},
+      {"bands in planes", {3, 141, 50}, {1}},
+      {"bands of listed lines", {9, 2, 11, 40}, {0, 2}},
+      {"the widest band", {70, 384}, {0}},
+      {"lines two at a time", {23, 2100}, {0}},
+      {"rows of runs, in batches", {37, 600}, {1}},
   };
   return tilings;
 }
@@ -113,12 +118,29 @@ TEST(LargeTiles, TopKByChunks) {
   Backwards backwards;
   for (const DTypeInfo& type : kDTypes) {
     for (const uint64_t seed : Seeds(24)) {
-      const int64_t length = seed % 12 == 0 ? 140'001 : 2003;
+      const int64_t length = seed % 12 == 0 ? 140'001 : 4003;
       Case c = CaseFor(InfoOf(ReduceOp::kTopK), type.dtype,
                        {"chunks", {2, length}, {1}}, seed);
       c.descriptor.k = seed % 3 == 0 ? 1 : 5;
       c.descriptor.largest = seed % 5 < 3;
       ASSERT_TRUE(MatchesReference(c, {&backwards}));
+    }
+  }
+}
+
+// A few winners have a shortcut, which gives up where many elements tie. Its
+// last quad of vectors may overlap.
+TEST(LargeTiles, TopKOfClassScores) {
+  for (const DTypeInfo& type : kDTypes) {
+    for (const uint64_t seed : Seeds(40)) {
+      Random random(seed);
+      const auto length = random.Pick<int64_t>({128, 129, 191, 1000, 2047});
+      Case c =
+          CaseFor(InfoOf(ReduceOp::kTopK), type.dtype,
+                  {"scores", {1 + random.Below(19), length}, {1}, {}, 1}, seed);
+      c.descriptor.k = 1 + random.Below(9);
+      c.descriptor.largest = !random.OneIn(3);
+      ASSERT_TRUE(MatchesReference(c));
     }
   }
 }
