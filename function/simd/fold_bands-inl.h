@@ -69,7 +69,7 @@ AXISFOLD_LOOP void FoldBand(const R reducer, const Tile& given, int64_t begin,
         accs[i] = hn::Undefined(Tag<typename R::Lane>());
       });
       const auto read_line = [&](const auto& use) HWY_ATTR {
-        const std::byte* from = Opaque(plane + tile.line_offset(line++));
+        const std::byte* from = Opaque(plane + tile.line_offset(line));
         for_each_vector([&](auto i, int64_t column) HWY_ATTR {
           Prefetch(from + column * R::kSize, kLead);
           accs[i] = use(i, reducer.Load(from + column * R::kSize));
@@ -79,7 +79,7 @@ AXISFOLD_LOOP void FoldBand(const R reducer, const Tile& given, int64_t begin,
       const int64_t stop = R::kRounds ? std::min(line + 8, end) : end;
       read_line([&](int, auto x) HWY_ATTR { return reducer.Lift(x, 0); });
 #pragma GCC unroll 1
-      while (line < stop) {
+      while (++line < stop) {
         read_line([&](auto i, auto x)
                       HWY_ATTR { return Step(reducer, accs[i], x, 0); });
       }

@@ -45,8 +45,10 @@ HWY_INLINE float LeastSumOfSquares(int64_t length) {
 
 template <Term kTerm, typename Real>
 HWY_INLINE bool IsInRange(Real total, int64_t length) {
-  return (std::abs(total) <= std::numeric_limits<Real>::max()) &
-         (kTerm != Term::kSquare || total >= LeastSumOfSquares(length));
+  const bool is_finite = std::abs(total) <= std::numeric_limits<Real>::max();
+  const bool is_whole =
+      kTerm != Term::kSquare || total >= LeastSumOfSquares(length);
+  return is_finite & is_whole;
 }
 
 template <Term kTerm, typename Real>

@@ -49,7 +49,7 @@ void MoveLines(const Move& move, const std::byte* source, std::byte* target) {
       std::abs(move.outer.source_stride) > std::max(2 * last, kLead / 4)
           ? last + kChunk
           : kLead;
-  const auto copy = [lead](const std::byte* from, std::byte* to) HWY_ATTR {
+  const auto copy = [&](const std::byte* from, std::byte* to) HWY_ATTR {
     if constexpr (kChunk == kWidestChunk) Prefetch(from, lead);
     const hn::CappedTag<uint8_t, kChunk> d;
     if constexpr (hn::MaxLanes(d) == kChunk) {
