@@ -13,7 +13,7 @@ constexpr int64_t kTinyTileBytes = 1024;
 // Below this, they cost more than a table of offsets that joins it to others.
 constexpr int64_t kSmallTileBytes = 16 << 10;
 // Large enough to hide those calls, small enough to share between threads.
-constexpr int64_t kUsualTileBytes = 128 << 10;
+constexpr int64_t kUsualTileBytes = 256 << 10;
 // A large input gets larger tiles, whose streams last longer.
 constexpr int64_t kMaxTileBytes = 1 << 20;
 // A kernel that reads a tile twice should find it in L2.
