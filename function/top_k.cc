@@ -95,15 +95,15 @@ class Searcher {
     const Tile tile = reader_.Read(block, program_.spaces.reduced.piece(0));
     const bool alone = tile.length >= kMinRowRankedAlone && !tile.keep;
     uint16_t winners[kMaxRowsRankedAlone * kMaxRowRanks + 1];
-    if (alone && k_ <= kMaxRowRanks && ranking_.rank_rows != nullptr &&
-        ranking_.rank_rows(tile, k_, !program_.descriptor->largest, winners)) {
-      return writer.WriteKnown(block,
-                               [&winners, k = k_](int64_t row, int64_t rank) {
-                                 return winners[row * k + rank];
-                               });
-    }
+    const bool ranked =
+        alone && k_ <= kMaxRowRanks && ranking_.rank_rows != nullptr &&
+        ranking_.rank_rows(tile, k_, !program_.descriptor->largest, winners);
     if (!alone) MakeKeys(tile);
     writer.Write(block, [&](int64_t row) {
+      if (ranked) {
+        for (int64_t i = 0; i < k_; ++i) list_[i].index = winners[row * k_ + i];
+        return Winners{list_, k_};
+      }
       if (alone) MakeKeys({tile.line(row), 0, 1, tile.length, tile.layout});
       const int64_t first = alone ? 0 : row * tile.length;
       Shortlist<Key> list(ranking_, k_, list_);
@@ -124,9 +124,7 @@ class Searcher {
       tile.data = reinterpret_cast<const std::byte*>(keys_);
       ranking_.rank_columns(tile, part.first, lists);
     }
-    writer.WriteKnown(block, [=](int64_t row, int64_t rank) {
-      return lists.positions[rank * pitch + row];
-    });
+    writer.WriteColumns(block, lists.positions, pitch);
   }
 
   // A chunk can hold a winner only if its own best element could be one. The

@@ -51,21 +51,21 @@ class WinnerWriter {
     });
   }
 
-  // For winners that are known already: `index_at(row, rank)`.
-  template <typename IndexAt>
-  __attribute__((flatten)) void WriteKnown(const Piece& block,
-                                           const IndexAt index_at) const {
+  // For the winners' indices as [k, pitch].
+  template <typename Index>
+  __attribute__((flatten)) void WriteColumns(const Piece& block,
+                                             const Index* indices,
+                                             int64_t pitch) const {
     const Spaces& spaces = program_.spaces;
     const Offsets next = spaces.kept.run(0).stride;
     const int64_t width = spaces.kept.extent(block, 0);
     const int64_t k = program_.descriptor->k;
     const int64_t step = spaces.reduced.run(0).stride.out;
     WithWriter([&](const auto& write) {
-      int64_t first = 0;
       const auto write_line = [&](const Offsets start) {
         const auto write_one = [=](int64_t i, int64_t rank) {
           write(start.x + i * next.x, start.out + i * next.out + rank * step,
-                index_at(first + i, rank));
+                indices[rank * pitch + i]);
         };
         // In the output's order.
         if (std::abs(step) < std::abs(next.out) && k > 1) {
@@ -77,7 +77,7 @@ class WinnerWriter {
             for (int64_t i = 0; i < width; ++i) write_one(i, rank);
           }
         }
-        first += width;
+        indices += width;
       };
       spaces.kept.ForEachPosition(block, write_line, /*first_run=*/1);
     });
