@@ -25,7 +25,8 @@ struct Fields {
 
 // A vector whose 16-byte blocks come from places `stride` apart.
 template <typename D>
-HWY_INLINE hn::Vec<D> LoadBlocks(D d, const std::byte* from, int64_t stride) {
+HWY_INLINE hn::Vec<D> LoadBlocks([[maybe_unused]] D d, const std::byte* from,
+                                 [[maybe_unused]] int64_t stride) {
   constexpr int64_t kBlocks = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>) / 16;
   if constexpr (kBlocks == 1) {
     return LoadAs<hn::TFromD<D>>(d, from);

@@ -19,11 +19,13 @@ namespace axisfold::internal::HWY_NAMESPACE {
 template <typename R>
 constexpr bool kReadsAhead = AXISFOLD_AVX512 && !R::kIsSlow;
 
-// One that widens into two accumulators has too few loads under way without it,
-// even in several streams.
+// A reducer that widens into two accumulators has too few loads under way
+// without prefetches, even in several streams.
 template <typename R>
-constexpr bool kPrefetchesStreams =
-    kReadsAhead<R>&& kIsPair<AccOf<R>>&& R::kStep* R::kSize < 64;
+constexpr bool PrefetchesStreams() {
+  const bool widens = sizeof(typename R::Element) < sizeof(typename R::Lane);
+  return widens && kReadsAhead<R> && kIsPair<AccOf<R>>;
+}
 
 // In bytes, for all of a loop's streams together.
 constexpr int64_t kLead = 4096;
@@ -37,7 +39,7 @@ HWY_INLINE int64_t LeadAlongRows(const Tile& tile) {
   const int64_t bytes = tile.length * R::kSize;
   if (bytes > kLead)
     return kReadsAhead<R> &&
-                   (source != Source::kMemory || kPrefetchesStreams<R>)
+                   (source != Source::kMemory || PrefetchesStreams<R>())
                ? kLead / 2
                : 0;
   if (tile.line_offsets != nullptr) return 0;

@@ -92,7 +92,7 @@ class Span {
         const R& reducer = rows.reducer(row);
         const std::byte* run = Opaque(rows.line(row) + at);
         const auto load = [&](int64_t i) HWY_ATTR {
-          if ((kRows == 1 || (kPrefetchesStreams<R>)) && !R::kIsSlow &&
+          if ((kRows == 1 || PrefetchesStreams<R>()) && !R::kIsSlow &&
               i * kVectorBytes % 64 == 0)
             Prefetch(run + i * kVectorBytes, lead_);
           return reducer.Load(run + i * kVectorBytes);
