@@ -1,5 +1,7 @@
 target_sources(axisfold PRIVATE
+  available_cores.cc
   buffer.cc
+  cpu_quota.cc
   file.cc
   geometry.cc
   npy_file.cc

@@ -1,16 +1,16 @@
 #include "axisfold/thread_pool.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <condition_variable>
+#include <exception>
 #include <memory>
-#include <optional>
+#include <mutex>
+#include <new>
 #include <thread>
 #include <vector>
-
-#include <unsupported/Eigen/CXX11/ThreadPool>
 
 namespace axisfold {
 namespace {
@@ -38,50 +38,25 @@ void SpinUntil(const Condition& done) {
   }
 }
 
-// Eigen's pool cannot unwind from a thread that fails to start, so such a
-// thread is left out instead.
-struct TolerantThreads : Eigen::StlThreadEnvironment {
-  struct EnvThread {
-    ~EnvThread() {
-      if (thread.joinable()) thread.join();
-    }
-    void OnCancel() {}
-    std::thread thread;
-  };
-
-  EnvThread* CreateThread(std::function<void()> body) {
-    ++*running;
-    try {
-      auto started = std::make_unique<EnvThread>();
-      started->thread = std::thread([body = std::move(body), count = running] {
-        body();
-        --*count;
-      });
-      return started.release();
-    } catch (const std::exception&) {
-      --*running;
-      return nullptr;
-    }
-  }
-
-  std::atomic<int>* running;
-};
-
 }  // namespace
 
 // The workers of one process, and the one job that they are helping with.
 class ThreadPool::Crew {
  public:
-  explicit Crew(int num_threads)
-      : shares_(num_threads),
-        workers_(num_threads - 1, /*allow_spinning=*/false, {{}, &running_}) {}
-  // A worker that is just going to sleep misses Eigen's Cancel, and would never
-  // be joined; so it is repeated.
+  explicit Crew(int num_threads) : shares_(num_threads) {
+    try {
+      for (int home = 1; home < num_threads; ++home) {
+        workers_.emplace_back([this, home] { Serve(home); });
+      }
+    } catch (const std::exception&) {
+      // The threads that did start take the shares of those that could not.
+    }
+  }
+
   ~Crew() {
-    SpinUntil([&] {
-      workers_.Cancel();
-      return running_ == 0;
-    });
+    stopping_ = true;
+    Wake(workers_.size());
+    for (std::thread& worker : workers_) worker.join();
   }
 
   bool inherited_through_fork() const { return process_ != getpid(); }
@@ -96,7 +71,8 @@ class ThreadPool::Crew {
       shares_[i].end = count * (i + 1) / threads;
     }
     ++phase_;
-    WakeWorkers(std::min(count, threads) - 1);
+    const auto workers = static_cast<int64_t>(workers_.size());
+    Wake(std::min(count - 1, workers) - (workers - asleep_));
     Work(0);
     ++phase_;
     SpinUntil([&] { return helping_ == 0; });
@@ -112,13 +88,16 @@ class ThreadPool::Crew {
     int64_t end = 0;
   };
 
-  static bool IsOpen(uint64_t phase) { return phase % 2 == 1; }
+  static bool IsNewJob(uint64_t phase, uint64_t served) {
+    return phase % 2 == 1 && phase != served;
+  }
 
-  void WakeWorkers(int64_t wanted) {
-    for (int64_t missing = wanted - awake_; missing > 0; --missing) {
-      ++awake_;
-      workers_.Schedule([this] { Linger(); });
-    }
+  void Wake(int64_t sleepers) {
+    if (sleepers <= 0) return;
+    // Waits for any worker that is between its last look and its sleep.
+    sleep_mutex_.lock();
+    sleep_mutex_.unlock();
+    for (int64_t i = 0; i < sleepers; ++i) alarm_.notify_one();
   }
 
   void Work(size_t home) {
@@ -128,48 +107,58 @@ class ThreadPool::Crew {
     }
   }
 
-  void Linger() {
-    const int worker = workers_.CurrentThreadId();
+  // A worker's life. One that wakes too late for a job lingers all the same,
+  // and so is ready for the next call of a burst.
+  void Serve(size_t home) {
     uint64_t served = 0;
-    // Eigen runs a task on the caller when its queue is full.
-    while (worker >= 0) {
-      const int64_t deadline = NowNs() + kLingerNs;
-      uint64_t phase = 0;
-      const auto has_job = [&] { return IsOpen(phase) && phase != served; };
-      SpinUntil([&] {
-        phase = phase_;
-        return has_job() || NowNs() > deadline;
-      });
-      if (!has_job()) break;
+    while (!stopping_) {
+      const uint64_t phase = Linger(served);
+      if (!IsNewJob(phase, served)) {
+        Sleep(served);
+        continue;
+      }
       // The caller closes the job and then waits for helpers, so one that finds
       // it still open after signing on may use it. A late one touches nothing.
       ++helping_;
-      if (phase_ == phase) Work(worker + 1);
+      if (phase_ == phase) Work(home);
       --helping_;
       served = phase;
     }
-    --awake_;
+  }
+
+  // Looks out for a new job for a while, and returns the phase last seen.
+  uint64_t Linger(uint64_t served) const {
+    const int64_t deadline = NowNs() + kLingerNs;
+    uint64_t phase = 0;
+    SpinUntil([&] {
+      phase = phase_;
+      return IsNewJob(phase, served) || stopping_ || NowNs() > deadline;
+    });
+    return phase;
+  }
+
+  // A caller opens its job and then counts the sleepers. This goes the other
+  // way round, so at least one of the two notices the other.
+  void Sleep(uint64_t served) {
+    std::unique_lock<std::mutex> lock(sleep_mutex_);
+    ++asleep_;
+    if (!stopping_ && !IsNewJob(phase_, served)) alarm_.wait(lock);
+    --asleep_;
   }
 
   const pid_t process_ = getpid();
   std::atomic<bool> taken_{false};
-  std::atomic<int> running_{0};
-  std::atomic<int> awake_{0};
+  std::atomic<int> asleep_{0};
+  std::mutex sleep_mutex_;
+  std::condition_variable alarm_;
+  std::vector<std::thread> workers_;
+  // What lingering workers read has a cache line to itself.
   alignas(64) std::atomic<uint64_t> phase_{0};  // Odd while a job is open.
   std::atomic<int> helping_{0};
+  std::atomic<bool> stopping_{false};
   Task task_{};
   std::vector<Share> shares_;
-  Eigen::ThreadPoolTempl<TolerantThreads> workers_;  // Last: joined first.
 };
-
-int AvailableCores() {
-#if defined(__linux__)
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
-    return CPU_COUNT(&cores);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 ThreadPool::ThreadPool(int num_threads)
     : num_threads_(std::min(num_threads < 1 ? AvailableCores() : num_threads,

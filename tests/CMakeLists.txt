@@ -25,6 +25,8 @@ target_compile_options(axisfold_test_support PRIVATE -O2)
 target_link_libraries(axisfold_test_support PUBLIC axisfold GTest::gtest)
 
 axisfold_add_test(sdk_test
+  ../sdk/cpu_quota.cc  # A shared library does not export it.
+  sdk/available_cores_test.cc
   sdk/cast_test.cc
   sdk/npy_test.cc
   sdk/tensor_test.cc
@@ -62,5 +64,9 @@ if(AXISFOLD_BUILD_OPENCL)
   # Or PoCL compiles each kernel again for each size of work group.
   set_tests_properties(opencl_test PROPERTIES
     ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)
+  # As a device that flushes subnormals.
+  add_test(NAME opencl_flushing_test COMMAND opencl_test --gtest_filter=*NorVanish)
+  set_tests_properties(opencl_flushing_test PROPERTIES ENVIRONMENT
+    "POCL_WORK_GROUP_SPECIALIZATION=0;POCL_EXTRA_BUILD_FLAGS=-cl-denorms-are-zero")
 endif()
 add_subdirectory(bindings)

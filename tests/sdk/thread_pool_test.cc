@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -37,27 +38,27 @@ TEST(ThreadPool, MayBeDestroyedAtAnyMoment) {
   }
 }
 
-TEST(ThreadPool, DefaultsToTheAvailableCores) {
-  EXPECT_GE(AvailableCores(), 1);
-  EXPECT_EQ(ThreadPool().num_threads(), AvailableCores());
-}
-
-TEST(ThreadPool, WakesASleepingWorker) {
+// Each task waits for all the others, so every worker must turn up: from its
+// start, from sleep, and while it is falling asleep.
+TEST(ThreadPool, WakesEveryWorkerThatAJobNeeds) {
   using std::chrono::steady_clock;
-  ThreadPool pool(2);
-  for (int call = 0; call < 2; ++call) {
-    const auto deadline = steady_clock::now() + std::chrono::seconds(30);
-    std::atomic<int> started{0};
-    std::thread::id ids[2];
-    pool.ParallelFor(2, Task::Of([&](int64_t i) {
-                       ids[i] = std::this_thread::get_id();
-                       ++started;
-                       while (started < 2 && steady_clock::now() < deadline) {
-                         std::this_thread::yield();
-                       }
-                     }));
-    EXPECT_NE(ids[0], ids[1]);
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  for (const int threads : {2, 4}) {
+    ThreadPool pool(threads);
+    for (int pause_us = 0; pause_us < 200; pause_us += 2) {
+      const auto deadline = steady_clock::now() + std::chrono::seconds(30);
+      std::atomic<int> started{0};
+      std::vector<std::thread::id> ids(threads);
+      const auto meet = [&](int64_t i) {
+        ids[i] = std::this_thread::get_id();
+        ++started;
+        while (started < threads && steady_clock::now() < deadline) {
+          std::this_thread::yield();
+        }
+      };
+      pool.ParallelFor(threads, Task::Of(meet));
+      ASSERT_EQ(std::set(ids.begin(), ids.end()).size(), threads);
+      std::this_thread::sleep_for(std::chrono::microseconds(pause_us));
+    }
   }
 }
 

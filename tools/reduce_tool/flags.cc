@@ -15,7 +15,7 @@ DEFINE_string(dtype, "", "the element type of a raw dump");
 DEFINE_string(shape, "-1", "the shape of a raw dump; one extent may be -1");
 DEFINE_string(output, "-", "write .npy, .npz, .png, .json, .csv or .txt");
 DEFINE_string(format, "text", "text, json, csv, npy, npz or png");
-DEFINE_int32(threads, 0, "how many threads (default: one for each core)");
+DEFINE_int32(threads, 0, "how many threads (default: the available cores)");
 DEFINE_bool(verbose, false, "log what is read, and how long the steps take");
 DEFINE_string(axes, "", "such as 0,-1 (default: all, or -1 if the axis stays)");
 DEFINE_bool(keep_dims, false, "keep the reduced axes, with extent 1");

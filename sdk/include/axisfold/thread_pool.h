@@ -9,7 +9,8 @@
 
 namespace axisfold {
 
-// The cores that this process may run on.
+// How many cores this process should keep busy: the least of those that it may
+// run on, its cgroup's CPU quota rounded up, and OMP_NUM_THREADS.
 AXISFOLD_API int AvailableCores();
 
 // An Executor in which the caller takes tasks too, so a worker that is asleep,
