@@ -81,7 +81,8 @@ Status Reduce(const ReduceDescriptor& descriptor, const TensorView& x,
 StatusOr<int64_t> SelectAbove(const TensorView& x,
                               const MutableTensorView& values,
                               const MutableTensorView& indices,
-                              double threshold, const ReduceOptions& options) {
+                              Strict<double> threshold,
+                              const ReduceOptions& options) {
   detail::Call call(ReduceOp::kSelectAbove, {}, false, options);
   call.threshold = threshold;
   const TensorView* where = options.where;

@@ -1,5 +1,7 @@
 // Each function in reduce.h hands the right op and parameters on.
 
+#include <type_traits>
+
 #include "axisfold/reduce.h"
 #include "tests/support/assertions.h"
 #include "tests/support/expected.h"
@@ -93,6 +95,63 @@ TEST_F(NamedFunctions, SelectAboveCountsBeyondItsCapacity) {
   EXPECT_EQ(*count, 4);
   EXPECT_EQ(ValuesOf(values), (Reals{1, 3}));
   EXPECT_EQ(ValuesOf(indices), (Reals{0, 2}));
+}
+
+// Whether a call compiles with an argument of type T as its `value`.
+#define TAKES(T, ...)                              \
+  Compiles<T>([](const TensorView& x, Tensor* out, \
+                 auto value) -> decltype(function::__VA_ARGS__, void()) {})
+
+template <typename T, typename Call>
+constexpr bool Compiles(Call /*call*/) {
+  return std::is_invocable_v<Call, TensorView, Tensor*, T>;
+}
+
+enum FDDataType { BOOL, INT16, INT32 };  // Unscoped, as FastDeploy's is.
+
+#define TAKES_ONLY(as_bool, as_integer, as_float, ...)        \
+  static_assert(TAKES(bool, __VA_ARGS__) == (as_bool) &&      \
+                TAKES(int, __VA_ARGS__) == (as_integer) &&    \
+                TAKES(size_t, __VA_ARGS__) == (as_integer) && \
+                TAKES(float, __VA_ARGS__) == (as_float) &&    \
+                TAKES(double, __VA_ARGS__) == (as_float) &&   \
+                !TAKES(FDDataType, __VA_ARGS__) &&            \
+                !TAKES(DType, __VA_ARGS__) && !TAKES(Tensor*, __VA_ARGS__))
+#define TAKES_A_BOOL(...) TAKES_ONLY(true, false, false, __VA_ARGS__)
+#define TAKES_AN_INTEGER(...) TAKES_ONLY(false, true, false, __VA_ARGS__)
+#define TAKES_A_NUMBER(...) TAKES_ONLY(false, true, true, __VA_ARGS__)
+
+TEST(Parameters, TakeOnlyTheirOwnKindOfValue) {
+  TAKES_A_BOOL(Max(x, out, {1}, value));
+  TAKES_A_BOOL(Min(x, out, {1}, value));
+  TAKES_A_BOOL(AbsMax(x, out, {1}, value));
+  TAKES_A_BOOL(Sum(x, out, {1}, value));
+  TAKES_A_BOOL(SumSquare(x, out, {1}, value));
+  TAKES_A_BOOL(Prod(x, out, {1}, value));
+  TAKES_A_BOOL(Mean(x, out, {1}, value));
+  TAKES_A_BOOL(L1Norm(x, out, {1}, value));
+  TAKES_A_BOOL(L2Norm(x, out, {1}, value));
+  TAKES_A_BOOL(All(x, out, {1}, value));
+  TAKES_A_BOOL(Any(x, out, {1}, value));
+  TAKES_A_BOOL(ArgMax(x, out, {1}, value));
+  TAKES_A_BOOL(ArgMin(x, out, {1}, value));
+  TAKES_A_BOOL(Var(x, out, {1}, value));
+  TAKES_A_BOOL(Std(x, out, {1}, value));
+  TAKES_A_BOOL(LogSumExp(x, out, {1}, value));
+  TAKES_A_BOOL(MinMax(x, out, out, {1}, value));
+  TAKES_A_BOOL(MaxWithIndex(x, out, out, {1}, value));
+  TAKES_A_BOOL(MinWithIndex(x, out, out, {1}, value));
+  TAKES_A_BOOL(MeanStd(x, out, out, {1}, value));
+  TAKES_A_BOOL(TopK(x, out, out, 1, 0, value));
+  TAKES_AN_INTEGER(TopK(x, out, out, value));
+  TAKES_AN_INTEGER(TopK(x, out, out, 1, value));
+  TAKES_AN_INTEGER(Normalize(x, out, {1}, value));
+  TAKES_A_NUMBER(Normalize(x, out, {1}, 2, value));
+  TAKES_A_NUMBER(Var(x, out, {1}, false, value));
+  TAKES_A_NUMBER(Std(x, out, {1}, false, value));
+  TAKES_A_NUMBER(MeanStd(x, out, out, {1}, false, value));
+  TAKES_A_NUMBER(SelectAbove(x, out, out, value));
+  TAKES_A_NUMBER(SelectAbove(x, out->view(), out->view(), value));
 }
 
 TEST(Descriptors, DifferInEveryField) {

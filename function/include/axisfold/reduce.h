@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "axisfold/detail/strict.h"
 #include "axisfold/executor.h"
 #include "axisfold/export.h"
 #include "axisfold/output.h"
@@ -59,8 +60,8 @@ struct Call : ReduceDescriptor {
                          options.backend},
         options(options) {}
 
-  template <typename T>
-  Call& With(T ReduceDescriptor::*parameter, T value) {
+  template <typename T, typename Value>
+  Call& With(T ReduceDescriptor::*parameter, Value value) {
     this->*parameter = value;
     return *this;
   }
@@ -75,15 +76,17 @@ struct Call : ReduceDescriptor {
 
 // NaN wins from any position. An empty reduced extent is an error.
 inline Status Max(const TensorView& x, Output out, const Axes& axes = {},
-                  bool keep_dims = false, const ReduceOptions& options = {}) {
+                  Strict<bool> keep_dims = false,
+                  const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kMax, axes, keep_dims, options).Run(x, out);
 }
 inline Status Min(const TensorView& x, Output out, const Axes& axes = {},
-                  bool keep_dims = false, const ReduceOptions& options = {}) {
+                  Strict<bool> keep_dims = false,
+                  const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kMin, axes, keep_dims, options).Run(x, out);
 }
 inline Status MinMax(const TensorView& x, Output min, Output max,
-                     const Axes& axes = {}, bool keep_dims = false,
+                     const Axes& axes = {}, Strict<bool> keep_dims = false,
                      const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kMinMax, axes, keep_dims, options)
       .Run(x, min, max);
@@ -91,7 +94,7 @@ inline Status MinMax(const TensorView& x, Output min, Output max,
 
 // Signed integers give their unsigned type, so that -128 gives 128.
 inline Status AbsMax(const TensorView& x, Output out, const Axes& axes = {},
-                     bool keep_dims = false,
+                     Strict<bool> keep_dims = false,
                      const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kAbsMax, axes, keep_dims, options).Run(x, out);
 }
@@ -99,43 +102,48 @@ inline Status AbsMax(const TensorView& x, Output out, const Axes& axes = {},
 // Integers give 64 bits, exact modulo 2^64. The error of a float sum does not
 // grow with its length.
 inline Status Sum(const TensorView& x, Output out, const Axes& axes = {},
-                  bool keep_dims = false, const ReduceOptions& options = {}) {
+                  Strict<bool> keep_dims = false,
+                  const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kSum, axes, keep_dims, options).Run(x, out);
 }
 inline Status SumSquare(const TensorView& x, Output out, const Axes& axes = {},
-                        bool keep_dims = false,
+                        Strict<bool> keep_dims = false,
                         const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kSumSquare, axes, keep_dims, options)
       .Run(x, out);
 }
 inline Status Prod(const TensorView& x, Output out, const Axes& axes = {},
-                   bool keep_dims = false, const ReduceOptions& options = {}) {
+                   Strict<bool> keep_dims = false,
+                   const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kProd, axes, keep_dims, options).Run(x, out);
 }
 
 // Integers give float64, and do not wrap on the way.
 inline Status Mean(const TensorView& x, Output out, const Axes& axes = {},
-                   bool keep_dims = false, const ReduceOptions& options = {}) {
+                   Strict<bool> keep_dims = false,
+                   const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kMean, axes, keep_dims, options).Run(x, out);
 }
 inline Status L1Norm(const TensorView& x, Output out, const Axes& axes = {},
-                     bool keep_dims = false,
+                     Strict<bool> keep_dims = false,
                      const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kL1Norm, axes, keep_dims, options).Run(x, out);
 }
 inline Status L2Norm(const TensorView& x, Output out, const Axes& axes = {},
-                     bool keep_dims = false,
+                     Strict<bool> keep_dims = false,
                      const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kL2Norm, axes, keep_dims, options).Run(x, out);
 }
 
 // NaN is true.
 inline Status All(const TensorView& x, Output out, const Axes& axes = {},
-                  bool keep_dims = false, const ReduceOptions& options = {}) {
+                  Strict<bool> keep_dims = false,
+                  const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kAll, axes, keep_dims, options).Run(x, out);
 }
 inline Status Any(const TensorView& x, Output out, const Axes& axes = {},
-                  bool keep_dims = false, const ReduceOptions& options = {}) {
+                  Strict<bool> keep_dims = false,
+                  const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kAny, axes, keep_dims, options).Run(x, out);
 }
 
@@ -144,25 +152,27 @@ inline Status Any(const TensorView& x, Output out, const Axes& axes = {},
 //
 //   ArgMax(logits, &labels, {1});  // [N, C, H, W] -> [N, H, W]
 inline Status ArgMax(const TensorView& x, Output indices, const Axes& axes = {},
-                     bool keep_dims = false,
+                     Strict<bool> keep_dims = false,
                      const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kArgMax, axes, keep_dims, options)
       .Run(x, indices);
 }
 inline Status ArgMin(const TensorView& x, Output indices, const Axes& axes = {},
-                     bool keep_dims = false,
+                     Strict<bool> keep_dims = false,
                      const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kArgMin, axes, keep_dims, options)
       .Run(x, indices);
 }
 inline Status MaxWithIndex(const TensorView& x, Output values, Output indices,
-                           const Axes& axes = {}, bool keep_dims = false,
+                           const Axes& axes = {},
+                           Strict<bool> keep_dims = false,
                            const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kMaxWithIndex, axes, keep_dims, options)
       .Run(x, values, indices);
 }
 inline Status MinWithIndex(const TensorView& x, Output values, Output indices,
-                           const Axes& axes = {}, bool keep_dims = false,
+                           const Axes& axes = {},
+                           Strict<bool> keep_dims = false,
                            const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kMinWithIndex, axes, keep_dims, options)
       .Run(x, values, indices);
@@ -170,22 +180,23 @@ inline Status MinWithIndex(const TensorView& x, Output values, Output indices,
 
 // These read memory once, and stay accurate where the mean dwarfs the spread.
 inline Status Var(const TensorView& x, Output out, const Axes& axes = {},
-                  bool keep_dims = false, double ddof = 0,
+                  Strict<bool> keep_dims = false, Strict<double> ddof = 0,
                   const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kVar, axes, keep_dims, options)
       .With(&ReduceDescriptor::ddof, ddof)
       .Run(x, out);
 }
 inline Status Std(const TensorView& x, Output out, const Axes& axes = {},
-                  bool keep_dims = false, double ddof = 0,
+                  Strict<bool> keep_dims = false, Strict<double> ddof = 0,
                   const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kStd, axes, keep_dims, options)
       .With(&ReduceDescriptor::ddof, ddof)
       .Run(x, out);
 }
 inline Status MeanStd(const TensorView& x, Output mean, Output std,
-                      const Axes& axes = {}, bool keep_dims = false,
-                      double ddof = 0, const ReduceOptions& options = {}) {
+                      const Axes& axes = {}, Strict<bool> keep_dims = false,
+                      Strict<double> ddof = 0,
+                      const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kMeanStd, axes, keep_dims, options)
       .With(&ReduceDescriptor::ddof, ddof)
       .Run(x, mean, std);
@@ -193,7 +204,7 @@ inline Status MeanStd(const TensorView& x, Output mean, Output std,
 
 // Never overflows midway.
 inline Status LogSumExp(const TensorView& x, Output out, const Axes& axes = {},
-                        bool keep_dims = false,
+                        Strict<bool> keep_dims = false,
                         const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kLogSumExp, axes, keep_dims, options)
       .Run(x, out);
@@ -213,7 +224,8 @@ inline Status LogSoftmax(const TensorView& x, Output out,
 
 // x / max(norm, eps), for p = 1 or 2, so that a zero vector stays zero.
 inline Status Normalize(const TensorView& x, Output out,
-                        const Axes& axes = {-1}, int p = 2, double eps = 1e-12,
+                        const Axes& axes = {-1}, Strict<int> p = 2,
+                        Strict<double> eps = 1e-12,
                         const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kNormalize, axes, false, options)
       .With(&ReduceDescriptor::p, p)
@@ -225,7 +237,8 @@ inline Status Normalize(const TensorView& x, Output out,
 //
 //   TopK(logits, &scores, &labels, 5);
 inline Status TopK(const TensorView& x, Output values, Output indices,
-                   int64_t k, int64_t axis = -1, bool largest = true,
+                   Strict<int64_t> k, Strict<int64_t> axis = -1,
+                   Strict<bool> largest = true,
                    const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kTopK, {axis}, false, options)
       .With(&ReduceDescriptor::k, k)
@@ -235,7 +248,8 @@ inline Status TopK(const TensorView& x, Output values, Output indices,
 
 // The elements above `threshold` in C order, and their flat indices.
 inline Status SelectAbove(const TensorView& x, Tensor* values, Tensor* indices,
-                          double threshold, const ReduceOptions& options = {}) {
+                          Strict<double> threshold,
+                          const ReduceOptions& options = {}) {
   return detail::Call(ReduceOp::kSelectAbove, {}, false, options)
       .With(&ReduceDescriptor::threshold, threshold)
       .Run(x, values, indices);
@@ -246,7 +260,7 @@ inline Status SelectAbove(const TensorView& x, Tensor* values, Tensor* indices,
 AXISFOLD_API StatusOr<int64_t> SelectAbove(const TensorView& x,
                                            const MutableTensorView& values,
                                            const MutableTensorView& indices,
-                                           double threshold,
+                                           Strict<double> threshold,
                                            const ReduceOptions& options = {});
 
 }  // namespace function
