@@ -2,7 +2,11 @@
 
 #include "axisfold/c_api.h"
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdio>
+#include <cstring>
+#include <iterator>
 #include <new>
 #include <optional>
 #include <utility>
@@ -44,7 +48,43 @@ std::optional<Quantization> Read(const axisfold_quantization* quantization) {
   return Quantization{quantization->scale, quantization->zero_point};
 }
 
-Status Read(const axisfold_descriptor& from, ReduceDescriptor* to) {
+axisfold_descriptor Defaults() {
+  const ReduceDescriptor defaults;
+  axisfold_descriptor descriptor{};
+  descriptor.index_dtype = ToDLPack(defaults.index_dtype);
+  descriptor.p = defaults.p;
+  descriptor.eps = defaults.eps;
+  descriptor.k = defaults.k;
+  descriptor.largest = defaults.largest;
+  return descriptor;
+}
+
+// Padding at the end would be read as the next field to be added. Name the
+// last field here.
+static_assert(sizeof(axisfold_descriptor) ==
+              offsetof(axisfold_descriptor, threshold) +
+                  sizeof(axisfold_descriptor::threshold));
+
+// Gives the fields that an older host does not have their defaults.
+Status Complete(const axisfold_descriptor* hosts, axisfold_descriptor* whole) {
+  if (hosts == nullptr) return InvalidArgument("the descriptor is null");
+  if (hosts->size < offsetof(axisfold_descriptor, axes)) {
+    return InvalidArgument(
+        "the descriptor did not come from axisfold_describe");
+  }
+  if (hosts->size > sizeof(*whole)) {
+    return Error(StatusCode::kUnsupported, "the descriptor has ", hosts->size,
+                 " bytes, and this library knows ", sizeof(*whole),
+                 ": the host was compiled for a later version");
+  }
+  *whole = Defaults();
+  std::memcpy(whole, hosts, hosts->size);
+  return {};
+}
+
+Status Read(const axisfold_descriptor* hosts, ReduceDescriptor* to) {
+  axisfold_descriptor from;
+  AXISFOLD_RETURN_IF_ERROR(Complete(hosts, &from));
   const char* const name = from.op == nullptr ? "" : from.op;
   const std::optional<ReduceOp> op = FindOp(name);
   if (!op) return InvalidArgument("unknown op '", name, "'");
@@ -77,19 +117,44 @@ Status Read(const axisfold_descriptor& from, ReduceDescriptor* to) {
   return FromDLPack(from.index_dtype, &to->index_dtype);
 }
 
-// A tensor that may be absent.
-class Operand {
+// A call's tensors, by role.
+class Tensors {
  public:
-  Status Read(const DLTensor* tensor) {
-    present_ = tensor != nullptr;
-    return present_ ? FromDLPack(*tensor, &view_) : Status();
+  Status Read(const axisfold_argument* arguments, int count) {
+    if (count < 0)
+      return InvalidArgument("there cannot be ", count, " tensors");
+    if (count > 0 && arguments == nullptr) {
+      return InvalidArgument("the arguments are null");
+    }
+    for (int i = 0; i < count; ++i) {
+      const auto [role, tensor] = arguments[i];
+      if (tensor == nullptr) continue;
+      if (role < 0 || role >= kNumRoles) {
+        return Error(StatusCode::kUnsupported, "this library has no role ",
+                     role);
+      }
+      if (present_[role]) {
+        return InvalidArgument("role ", role, " is given twice");
+      }
+      present_[role] = true;
+      AXISFOLD_RETURN_IF_ERROR(FromDLPack(*tensor, &views_[role]));
+    }
+    return {};
   }
-  const MutableTensorView* view() const { return present_ ? &view_ : nullptr; }
-  const TensorSpec* spec() const { return present_ ? &view_.spec() : nullptr; }
+
+  // Null for a role that was not given.
+  const MutableTensorView* view(axisfold_role role) const {
+    return present_[role] ? &views_[role] : nullptr;
+  }
+  const TensorSpec* spec(axisfold_role role) const {
+    return present_[role] ? &views_[role].spec() : nullptr;
+  }
 
  private:
-  bool present_ = false;
-  bindings::InPlaceView view_;
+  static constexpr int kNumRoles = AXISFOLD_SECOND + 1;
+
+  bool present_[kNumRoles] = {};
+  bindings::InPlaceView views_[kNumRoles];
 };
 
 class HostExecutor final : public Executor {
@@ -116,19 +181,19 @@ struct Pool : axisfold_executor {
   ThreadPool threads;
 };
 
-Status Create(const axisfold_descriptor* from, const DLTensor* x,
-              const DLTensor* where, axisfold_plan** result) {
+Status Create(const axisfold_descriptor* from,
+              const axisfold_argument* arguments, int num_arguments,
+              axisfold_plan** result) {
   if (result == nullptr) return InvalidArgument("the plan's address is null");
   *result = nullptr;
-  if (from == nullptr) return InvalidArgument("the descriptor is null");
-  if (x == nullptr) return InvalidArgument("the input is null");
   ReduceDescriptor descriptor;
-  Operand input, mask;
-  AXISFOLD_RETURN_IF_ERROR(Read(*from, &descriptor));
-  AXISFOLD_RETURN_IF_ERROR(input.Read(x));
-  AXISFOLD_RETURN_IF_ERROR(mask.Read(where));
+  AXISFOLD_RETURN_IF_ERROR(Read(from, &descriptor));
+  Tensors tensors;
+  AXISFOLD_RETURN_IF_ERROR(tensors.Read(arguments, num_arguments));
+  const TensorSpec* x = tensors.spec(AXISFOLD_X);
+  if (x == nullptr) return InvalidArgument("the input is null");
   StatusOr<ReducePlan> plan =
-      ReducePlan::Create(descriptor, *input.spec(), mask.spec());
+      ReducePlan::Create(descriptor, *x, tensors.spec(AXISFOLD_WHERE));
   if (!plan.ok()) return plan.status();
   *result = new (std::nothrow) axisfold_plan{*std::move(plan)};
   return *result == nullptr ? OutOfMemory() : Status();
@@ -154,15 +219,12 @@ Status DescribeResult(const axisfold_plan* plan, int index, DLTensor* result,
   return {};
 }
 
-Status Run(const axisfold_plan* plan, const axisfold_operands* operands,
+Status Run(const axisfold_plan* plan, const axisfold_argument* arguments,
+           int num_arguments, int64_t* count,
            const axisfold_executor* executor) {
   if (plan == nullptr) return InvalidArgument("the plan is null");
-  if (operands == nullptr) return InvalidArgument("the operands are null");
-  Operand x, where, first, second;
-  AXISFOLD_RETURN_IF_ERROR(x.Read(operands->x));
-  AXISFOLD_RETURN_IF_ERROR(where.Read(operands->where));
-  AXISFOLD_RETURN_IF_ERROR(first.Read(operands->first));
-  AXISFOLD_RETURN_IF_ERROR(second.Read(operands->second));
+  Tensors tensors;
+  AXISFOLD_RETURN_IF_ERROR(tensors.Read(arguments, num_arguments));
 
   HostExecutor host(executor);
   RunContext context;
@@ -177,7 +239,8 @@ Status Run(const axisfold_plan* plan, const axisfold_operands* operands,
     }
   }
   return plan->plan.Run(
-      {x.view(), where.view(), first.view(), second.view(), operands->count},
+      {tensors.view(AXISFOLD_X), tensors.view(AXISFOLD_WHERE),
+       tensors.view(AXISFOLD_FIRST), tensors.view(AXISFOLD_SECOND), count},
       context);
 }
 
@@ -191,22 +254,31 @@ const char* axisfold_op_name(int index) {
                                                  : nullptr;
 }
 
-axisfold_descriptor axisfold_describe(const char* op) {
-  const axisfold::ReduceDescriptor defaults;
-  axisfold_descriptor descriptor{};
-  descriptor.op = op;
-  descriptor.index_dtype = axisfold::ToDLPack(defaults.index_dtype);
-  descriptor.p = defaults.p;
-  descriptor.eps = defaults.eps;
-  descriptor.k = defaults.k;
-  descriptor.largest = defaults.largest;
-  return descriptor;
+void axisfold_descriptor_init(axisfold_descriptor* descriptor, size_t size,
+                              const char* op) {
+  if (descriptor == nullptr) return;
+  axisfold_descriptor whole = axisfold::Defaults();
+  whole.size = size;
+  whole.op = op;
+  std::memset(descriptor, 0, size);
+  std::memcpy(descriptor, &whole, std::min(size, sizeof(whole)));
+}
+
+axisfold_status axisfold_plan_create_with(const axisfold_descriptor* descriptor,
+                                          const axisfold_argument* arguments,
+                                          int num_arguments,
+                                          axisfold_plan** plan) {
+  return axisfold::Report(
+      axisfold::Create(descriptor, arguments, num_arguments, plan));
 }
 
 axisfold_status axisfold_plan_create(const axisfold_descriptor* descriptor,
                                      const DLTensor* x, const DLTensor* where,
                                      axisfold_plan** plan) {
-  return axisfold::Report(axisfold::Create(descriptor, x, where, plan));
+  const axisfold_argument arguments[] = {{AXISFOLD_X, x},
+                                         {AXISFOLD_WHERE, where}};
+  return axisfold_plan_create_with(descriptor, arguments, std::size(arguments),
+                                   plan);
 }
 
 void axisfold_plan_destroy(axisfold_plan* plan) { delete plan; }
@@ -228,8 +300,24 @@ void axisfold_thread_pool_destroy(axisfold_executor* pool) {
   delete static_cast<axisfold::Pool*>(pool);
 }
 
+axisfold_status axisfold_plan_run_with(const axisfold_plan* plan,
+                                       const axisfold_argument* arguments,
+                                       int num_arguments, int64_t* count,
+                                       const axisfold_executor* executor) {
+  return axisfold::Report(
+      axisfold::Run(plan, arguments, num_arguments, count, executor));
+}
+
 axisfold_status axisfold_plan_run(const axisfold_plan* plan,
                                   const axisfold_operands* operands,
                                   const axisfold_executor* executor) {
-  return axisfold::Report(axisfold::Run(plan, operands, executor));
+  if (operands == nullptr) {
+    return axisfold::Report(axisfold::InvalidArgument("the operands are null"));
+  }
+  const axisfold_argument arguments[] = {{AXISFOLD_X, operands->x},
+                                         {AXISFOLD_WHERE, operands->where},
+                                         {AXISFOLD_FIRST, operands->first},
+                                         {AXISFOLD_SECOND, operands->second}};
+  return axisfold_plan_run_with(plan, arguments, std::size(arguments),
+                                operands->count, executor);
 }

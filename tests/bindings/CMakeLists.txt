@@ -1,5 +1,5 @@
 if(TARGET axisfold::c)
-  axisfold_add_test(c_api_test c_api_test.cc)
+  axisfold_add_test(c_api_test c_api_test.cc older_host.c)
   target_link_libraries(c_api_test PRIVATE axisfold::c)
 endif()
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -12,6 +13,8 @@
 
 #include "axisfold/reduce.h"
 #include "bindings/dlpack_view.h"
+
+extern "C" int older_host_normalize(float x[2]);
 
 namespace axisfold {
 namespace {
@@ -248,8 +251,83 @@ TEST_F(CApiTest, AFailedRunWritesNothing) {
             AXISFOLD_INVALID_ARGUMENT);
 }
 
+TEST_F(CApiTest, TakesTensorsByRoleInAnyOrder) {
+  Array<uint8_t> mask{{3}, {1, 0, 1}};
+  Array<float> values{{2}, {0, 0}};
+  Array<int64_t> indices{{2}, {0, 0}};
+  const axisfold_argument arguments[] = {{AXISFOLD_SECOND, indices.tensor()},
+                                         {AXISFOLD_WHERE, mask.tensor()},
+                                         {AXISFOLD_X, nullptr},
+                                         {AXISFOLD_FIRST, values.tensor()},
+                                         {AXISFOLD_X, x_.tensor()}};
+  const axisfold_descriptor best = OnLastAxis("max_with_index");
+  axisfold_plan* plan = nullptr;
+  ASSERT_EQ(axisfold_plan_create_with(&best, arguments, 5, &plan), AXISFOLD_OK);
+  const Plan owner(plan, axisfold_plan_destroy);
+  ASSERT_EQ(axisfold_plan_run_with(plan, arguments, 5, nullptr, nullptr),
+            AXISFOLD_OK);
+  EXPECT_THAT(values.values, ElementsAre(3, 7));
+  EXPECT_THAT(indices.values, ElementsAre(2, 0));
+}
+
+TEST_F(CApiTest, RefusesABadListOfTensors) {
+  const axisfold_descriptor sum = axisfold_describe("sum");
+  const auto refusal = [&](const axisfold_argument* arguments, int count) {
+    axisfold_plan* plan = nullptr;
+    EXPECT_NE(axisfold_plan_create_with(&sum, arguments, count, &plan),
+              AXISFOLD_OK);
+    return axisfold_last_error();
+  };
+  const DLTensor* x = x_.tensor();
+  const axisfold_argument list[] = {
+      {AXISFOLD_X, x}, {AXISFOLD_X, x}, {99, x}, {-1, x}};
+  EXPECT_THAT(refusal(list, 2), HasSubstr("twice"));
+  EXPECT_THAT(refusal(list + 1, 2), HasSubstr("no role 99"));
+  EXPECT_THAT(refusal(list + 3, 1), HasSubstr("no role -1"));
+  EXPECT_THAT(refusal(list, 0), HasSubstr("input is null"));
+  EXPECT_THAT(refusal(list, -1), HasSubstr("-1 tensors"));
+  EXPECT_THAT(refusal(nullptr, 1), HasSubstr("arguments are null"));
+}
+
+// It has no p and no eps, and the bytes where they would be are not valid ones.
+TEST_F(CApiTest, AnOlderHostGetsTheDefaultsOfLaterParameters) {
+  float x[] = {3, 4};
+  ASSERT_EQ(older_host_normalize(x), AXISFOLD_OK) << axisfold_last_error();
+  EXPECT_THAT(x, ElementsAre(0.6F, 0.8F));
+}
+
+TEST_F(CApiTest, RefusesADescriptorOfAnUnknownSize) {
+  struct {
+    axisfold_descriptor known;
+    double later_parameter;
+  } later;
+  axisfold_descriptor_init(&later.known, sizeof(later), "sum");
+  ExpectRefusal(later.known, x_.tensor(), AXISFOLD_UNSUPPORTED,
+                "later version");
+  ExpectRefusal({}, x_.tensor(), AXISFOLD_INVALID_ARGUMENT,
+                "axisfold_describe");
+}
+
+// Compiled hosts hold these numbers: append, never change.
+#if UINTPTR_MAX == UINT64_MAX
+#define AT(field, offset) (offsetof(axisfold_descriptor, field) == (offset))
+static_assert(AT(size, 0) && AT(op, 8) && AT(axes, 16) && AT(num_axes, 24) &&
+              AT(keep_dims, 28) && AT(out_dtype, 32) && AT(index_dtype, 36) &&
+              AT(skip_nan, 40) && AT(quantization, 48) &&
+              AT(out_quantization, 56) && AT(ddof, 64) && AT(p, 72) &&
+              AT(eps, 80) && AT(k, 88) && AT(largest, 96) &&
+              AT(threshold, 104));
+static_assert(sizeof(axisfold_operands) == 40 &&
+              sizeof(axisfold_argument) == 16 &&
+              sizeof(axisfold_executor) == 16 &&
+              sizeof(axisfold_quantization) == 8);
+static_assert(AXISFOLD_X == 0 && AXISFOLD_WHERE == 1 && AXISFOLD_FIRST == 2 &&
+              AXISFOLD_SECOND == 3);
+#endif
+
 TEST_F(CApiTest, EachThreadHasItsOwnLastError) {
-  axisfold_plan_run(nullptr, nullptr, nullptr);
+  const axisfold_operands operands = {};
+  axisfold_plan_run(nullptr, &operands, nullptr);
   std::thread([] { EXPECT_STREQ(axisfold_last_error(), ""); }).join();
   EXPECT_STREQ(axisfold_last_error(), "the plan is null");
 }
