@@ -8,9 +8,11 @@ nanobind_add_module(axisfold_python NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARN
   NB_DOMAIN axisfold
   accumulator.cc
   arrays.cc
+  conversion.cc
   functions.cc
   module.cc
-  signature.cc)
+  signature.cc
+  threads.cc)
 axisfold_target_defaults(axisfold_python)
 target_compile_definitions(axisfold_python PRIVATE AXISFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(axisfold_python PRIVATE axisfold dlpack::dlpack Python::NumPy)

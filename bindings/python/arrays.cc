@@ -2,13 +2,16 @@
 
 #include <nanobind/ndarray.h>
 
-#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
-#include <numpy/arrayobject.h>
-
 #include <array>
+#include <memory>
 #include <optional>
+#include <utility>
 
 #include "bindings/dlpack_view.h"
+#include "bindings/python/conversion.h"
+
+#define AXISFOLD_OWNS_NUMPY_API
+#include "bindings/python/numpy_api.h"
 
 namespace axisfold::python {
 namespace {
@@ -66,12 +69,32 @@ void Describe(PyArrayObject* array, InPlaceView* view) {
   Describe(array, DTypeFrom(PyArray_DESCR(array)), view);
 }
 
+// A Python object that keeps `value` alive.
+template <typename T>
+nb::object Holding(T value) {
+  auto held = std::make_unique<T>(std::move(value));
+  nb::capsule owner(held.get(),
+                    [](void* p) noexcept { delete static_cast<T*>(p); });
+  static_cast<void>(held.release());
+  return owner;
+}
+
+// Dense. With null `data`, NumPy allocates it.
+nb::object NewArray(DType dtype, const Dims& shape, void* data) {
+  npy_intp extents[kMaxRank];
+  for (int i = 0; i < shape.size(); ++i) extents[i] = shape[i];
+  PyArray_Descr* descr = DescrOf(dtype);
+  Py_INCREF(descr);  // NumPy takes this reference.
+  return Own(PyArray_NewFromDescr(&PyArray_Type, descr, shape.size(), extents,
+                                  nullptr, data, data ? NPY_ARRAY_CARRAY : 0,
+                                  nullptr));
+}
+
 // Returns what keeps the memory alive, or null if `tensor` exports none.
 nb::object ImportDLPack(nb::handle tensor, InPlaceView* view) {
-  using Imported = nb::ndarray<nb::ro>;
-  Imported imported;
+  nb::ndarray<nb::ro> imported;
   if (!nb::hasattr(tensor, "__dlpack__") ||
-      !nb::try_cast(tensor, imported, /*convert=*/false)) {
+      !nb::try_cast(WithSignResolved(tensor), imported, /*convert=*/false)) {
     return {};
   }
   const nb::dlpack::dtype type = imported.dtype();
@@ -84,17 +107,7 @@ nb::object ImportDLPack(nb::handle tensor, InPlaceView* view) {
       const_cast<int64_t*>(imported.stride_ptr()),
       /*byte_offset=*/0};
   Check(bindings::FromDLPack(description, view));
-  return nb::capsule(new Imported(std::move(imported)), [](void* p) noexcept {
-    delete static_cast<Imported*>(p);
-  });
-}
-
-// Reducing the data under a mask would be silently wrong.
-void RefuseMaskedArray(nb::handle array) {
-  if (nb::hasattr(array, "_mask")) {
-    Raise(PyExc_TypeError,
-          "masked arrays are not supported: pass x.data with where=~x.mask");
-  }
+  return Holding(std::move(imported));
 }
 
 }  // namespace
@@ -123,11 +136,18 @@ Input::Input(nb::handle argument) {
     owner_ = ImportDLPack(argument, &view_);
     if (owner_) return;
   }
-  if (!owner_) {
-    owner_ = Own(PyArray_CheckFromAny(argument.ptr(), nullptr, 0, 0,
-                                      NPY_ARRAY_NOTSWAPPED, nullptr));
-  }
+  if (!owner_) owner_ = ConvertToArray(argument);
   Describe(AsArray(owner_), &view_);
+}
+
+nb::object ToArray(Tensor tensor) {
+  nb::object array = NewArray(tensor.dtype(), tensor.shape(), tensor.data());
+  if (tensor.data() != nullptr &&
+      PyArray_SetBaseObject(AsArray(array),
+                            Holding(std::move(tensor)).release().ptr()) < 0) {
+    throw nb::python_error();
+  }
+  return array;
 }
 
 void Results::Adopt(nb::handle out, int count) {
@@ -143,6 +163,7 @@ void Results::Adopt(nb::handle out, int count) {
       Raise(PyExc_TypeError, "out must be a NumPy array, not %s",
             Py_TYPE(array.ptr())->tp_name);
     }
+    RefuseMaskedArray(array);
     if (PyArray_FailUnlessWriteable(AsArray(array), "out") < 0) {
       throw nb::python_error();
     }
@@ -155,19 +176,13 @@ void Results::Adopt(nb::handle out, int count) {
 }
 
 void Results::Allocate(const ResultSpecs& specs) {
-  npy_intp shape[kMaxRank];
-  const int rank = specs.shape.size();
-  for (int i = 0; i < rank; ++i) shape[i] = specs.shape[i];
   for (count_ = 0; count_ < specs.count; ++count_) {
     const DType dtype = specs.dtypes[count_];
-    if (rank == 0) {
+    if (specs.shape.empty()) {
       views_[count_].Reset(&scalars_[count_], dtype);
       continue;
     }
-    PyArray_Descr* descr = DescrOf(dtype);
-    Py_INCREF(descr);  // NumPy takes this reference.
-    arrays_[count_] = Own(PyArray_NewFromDescr(
-        &PyArray_Type, descr, rank, shape, nullptr, nullptr, 0, nullptr));
+    arrays_[count_] = NewArray(dtype, specs.shape, nullptr);
     Describe(AsArray(arrays_[count_]), dtype, &views_[count_]);
   }
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "axisfold/reduce_descriptor.h"
+#include "axisfold/tensor.h"
 #include "bindings/in_place_view.h"
 #include "bindings/python/errors.h"
 
@@ -32,6 +33,9 @@ class Input {
   nb::object owner_;
   bindings::InPlaceView view_;
 };
+
+// An array that takes over the tensor's memory.
+nb::object ToArray(Tensor tensor);
 
 // The one or two arrays that a call writes and returns.
 class Results {

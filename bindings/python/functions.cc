@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "axisfold/reduce.h"
 #include "axisfold/reduce_plan.h"
 #include "bindings/python/arrays.h"
 #include "bindings/python/module.h"
@@ -24,13 +25,8 @@ PlanCache plans;
 // Never destroyed: they hold Python objects, and outlive the interpreter.
 std::array<const Signature*, kNumOps> signatures;
 
-void Run(const ReducePlan& plan, const Operands& operands) {
-  const auto run = [&](Executor* executor) {
-    return plan.Run(operands, {nullptr, executor});
-  };
-  Check(operands.x->num_elements() < kElementsWorthReleasingGil
-            ? run(Pool().get())
-            : WithoutGil(run));
+bool IsSmall(const Input& x) {
+  return x.view()->num_elements() < kElementsWorthReleasingGil;
 }
 
 // As in NumPy, the types of `out` stand in for those that were not named.
@@ -44,43 +40,57 @@ void TakeTypesFrom(const Results& out, const OpInfo& op, Arguments* arguments) {
   }
 }
 
-// The length of a selection is known only afterwards. Most fit scratch lists,
-// which are kept because fresh pages cost more than a copy; the rest run again.
-void Select(const ReducePlan& plan, const Input& x, const Input& where,
-            Results* results) {
-  constexpr int64_t kMaxScratchLength = 1 << 20;
+// For a small input, planning and allocating would cost more than the scan. So
+// it goes into scratch lists that have room for every element.
+nb::object SelectFromFew(const ReducePlan& plan, const Input& x,
+                         const Input& where) {
   thread_local Buffer kept_scratch;
   Buffer scratch = std::move(kept_scratch);  // Python code may call us again.
-
   ResultSpecs specs = plan.results();
-  const int64_t capacity = std::min(specs.shape[0], kMaxScratchLength);
-  const int64_t list_bytes = capacity * sizeof(int64_t);
+  const int64_t list_bytes = specs.shape[0] * sizeof(int64_t);
   Check(scratch.Reserve(2 * list_bytes));
   bindings::InPlaceView lists[2];
   for (int i = 0; i < 2; ++i) {
     lists[i].Reset(scratch.data() + i * list_bytes, specs.dtypes[i]);
-    lists[i].AddAxis(capacity, SizeOf(specs.dtypes[i]));
+    lists[i].AddAxis(specs.shape[0], SizeOf(specs.dtypes[i]));
   }
   int64_t& count = specs.shape[0];
-  Run(plan, {x.view(), where.view(), &lists[0], &lists[1], &count});
+  Check(plan.Run({x.view(), where.view(), &lists[0], &lists[1], &count}));
 
-  results->Allocate(specs);
-  if (count > capacity) {
-    Run(plan,
-        {x.view(), where.view(), results->view(0), results->view(1), &count});
-  } else {
-    for (int i = 0; i < 2; ++i) {
-      std::copy_n(static_cast<const char*>(lists[i].data()),
-                  count * SizeOf(specs.dtypes[i]),
-                  static_cast<char*>(results->view(i)->data()));
-    }
+  Results results;
+  results.Allocate(specs);
+  for (int i = 0; i < 2; ++i) {
+    std::copy_n(static_cast<const char*>(lists[i].data()),
+                count * SizeOf(specs.dtypes[i]),
+                static_cast<char*>(results.view(i)->data()));
   }
   kept_scratch = std::move(scratch);
+  return results.Release();
+}
+
+// The lists' length is known only afterwards, so the library allocates them.
+nb::object Select(const ReduceDescriptor& descriptor, const Input& x,
+                  const Input& where) {
+  if (IsSmall(x)) {
+    return SelectFromFew(plans.Get(descriptor, *x.spec(), where.spec()), x,
+                         where);
+  }
+  Tensor values;
+  Tensor indices;
+  Check(WithoutGil([&](Executor* executor) {
+    return function::Reduce(descriptor, *x.view(), &values, &indices,
+                            where.view(), executor);
+  }));
+  return nb::make_tuple(ToArray(std::move(values)),
+                        ToArray(std::move(indices)));
 }
 
 nb::object Reduce(const OpInfo& op, Arguments* arguments) {
   const Input x(arguments->x);
   const Input where(arguments->where);
+  if (op.form == OpForm::kSelect) {
+    return Select(arguments->descriptor, x, where);
+  }
   Results results;
   if (arguments->out) {
     results.Adopt(arguments->out, op.num_results());
@@ -88,12 +98,12 @@ nb::object Reduce(const OpInfo& op, Arguments* arguments) {
   }
   const ReducePlan plan =
       plans.Get(arguments->descriptor, *x.spec(), where.spec());
-  if (op.form == OpForm::kSelect) {
-    Select(plan, x, where, &results);
-  } else {
-    if (!arguments->out) results.Allocate(plan.results());
-    Run(plan, {x.view(), where.view(), results.view(0), results.view(1)});
-  }
+  if (!arguments->out) results.Allocate(plan.results());
+  const auto run = [&](Executor* executor) {
+    return plan.Run({x.view(), where.view(), results.view(0), results.view(1)},
+                    {nullptr, executor});
+  };
+  Check(IsSmall(x) ? run(Pool().get()) : WithoutGil(run));
   return results.Release();
 }
 

@@ -29,7 +29,7 @@ void UseSimdTarget(const char* name) {
 
 void DefineSettings(nb::module_& module) {
   module.def("set_num_threads", SetNumThreads, nb::arg("n"),
-             "Use at most n threads per call; 0 means every available core.");
+             "Use at most n threads per call; 0 means the available cores.");
   module.def(
       "get_num_threads", [] { return Pool()->num_threads(); },
       "Return the most threads that a call uses.");
@@ -48,6 +48,7 @@ NB_MODULE(_core, module) {
   // Accumulators that a daemon thread holds at exit are not leaks.
   nanobind::set_leak_warnings(false);
   axisfold::python::ImportNumPy();
+  axisfold::python::MakeForksWaitForCalls();
   axisfold::python::DefineFunctions(module);
   axisfold::python::DefineAccumulator(module);
   axisfold::python::DefineSettings(module);

@@ -3,8 +3,6 @@
 #ifndef AXISFOLD_BINDINGS_PYTHON_THREADS_H_
 #define AXISFOLD_BINDINGS_PYTHON_THREADS_H_
 
-#include <unistd.h>
-
 #include <memory>
 
 #include "axisfold/thread_pool.h"
@@ -19,28 +17,30 @@ inline std::shared_ptr<ThreadPool>& Pool() {
   return *pool;
 }
 
-// Before Python 3.14, a daemon thread that asks for the GIL at shutdown is
-// unwound, which aborts the process in C++. This parks it, as 3.14 does.
-inline void TakeBackGil(PyThreadState* state) {
-  struct ParkIfUnwound {
-    ~ParkIfUnwound() {
-      while (unwound) pause();
-    }
-    bool unwound = true;
-  } guard;
-  PyEval_RestoreThread(state);
-  guard.unwound = false;
-}
+// A forked child has none of the other threads, so whatever they were doing
+// would stay half done there, and their locks held. After this, a fork waits
+// for the calls that are running without the GIL. Call it once.
+void MakeForksWaitForCalls();
 
-// Returns body(executor), which must not throw, while other Python threads run.
+// While it lives, other Python threads run, and a fork waits.
+class ReleasedGil {
+ public:
+  ReleasedGil();
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() noexcept(false);  // At shutdown, Python may unwind the thread.
+
+ private:
+  PyThreadState* state_;
+};
+
+// Returns body(executor), while other Python threads run.
 template <typename Body>
 auto WithoutGil(const Body& body) {
   // A copy, because set_num_threads may replace the pool meanwhile.
   const std::shared_ptr<ThreadPool> pool = Pool();
-  PyThreadState* const state = PyEval_SaveThread();
-  auto result = body(pool.get());
-  TakeBackGil(state);
-  return result;
+  const ReleasedGil released;
+  return body(pool.get());
 }
 
 }  // namespace axisfold::python

@@ -115,6 +115,7 @@ def test_select_above_gives_lists_of_the_right_length(above):
     values, indices = axisfold.select_above(x, 1)
     assert_same(values, np.full(above, 2), np.int8)
     assert_same(indices, np.arange(1, 1 + above), np.int64)
+    assert values.flags.writeable and indices.flags.writeable
 
 
 def test_calls_that_differ_in_one_thing_do_not_share_a_plan():

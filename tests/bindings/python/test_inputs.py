@@ -1,6 +1,7 @@
 """The kinds of object that may stand for an array."""
 
 import array
+import collections
 import subprocess
 import sys
 import tracemalloc
@@ -27,6 +28,27 @@ class Exporter:
         return self.values.__dlpack_device__()
 
 
+class Negated(Exporter):
+    """Stands for -values, and exports them without the sign, as PyTorch does."""
+
+    def is_neg(self):
+        return True
+
+    def resolve_neg(self):
+        return Exporter(-self.values)
+
+
+class Variable:
+    """Offers nothing but __array__, as a variable in a file would."""
+
+    def __init__(self, values):
+        self.values, self.reads = values, 0
+
+    def __array__(self, dtype=None, copy=None):
+        self.reads += 1
+        return self.values
+
+
 @pytest.mark.parametrize(
     "x",
     [
@@ -38,6 +60,13 @@ class Exporter:
         memoryview(X),
         array.array("h", [3, 1, 2]),
         range(5),
+        [X[0], Variable(X[1])],
+        [
+            range(2),
+            collections.deque([np.int8(7), np.array(3)]),
+            array.array("b", [0, 1]),
+        ],
+        Variable(X.astype(">f4")),
         (True, False),
         2.5,
         np.float16(3),
@@ -63,6 +92,60 @@ def test_a_dlpack_tensor_is_released():
     assert sys.getrefcount(x) == before
 
 
+def test_a_pending_negation_counts_in_every_operand():
+    x, mask = Negated(np.array([2.0, 4.0, 8.0])), Negated(np.array([1, 1, 0]))
+    assert axisfold.sum(x) == -14
+    assert axisfold.max_with_index(x, where=mask) == (-2, 0)
+    assert axisfold.Accumulator("sum").update(x, mask).finish() == -6
+    with pytest.raises(TypeError, match="NumPy array"):
+        axisfold.sum(X, (0, 2), out=x)
+
+
+MASKED = np.ma.masked_array([1, 999], [False, True])
+
+
+@pytest.mark.parametrize(
+    "masked",
+    [
+        MASKED,
+        [MASKED, MASKED],
+        ([[1, 2]], (MASKED,)),
+        [1, np.ma.masked],
+        collections.deque([MASKED]),
+        Variable(MASKED),
+        Variable(MASKED.astype(">i4")),
+        [[Variable(MASKED)]],
+    ],
+    ids=type,
+)
+def test_a_masked_array_is_refused_wherever_it_is(masked):
+    for call in (axisfold.sum, axisfold.Accumulator("sum").update):
+        with pytest.raises(TypeError, match="masked"):
+            call(masked)
+        with pytest.raises(TypeError, match="masked"):
+            call(np.ones((2, 2, 2)), where=masked)
+
+
+def test_a_masked_out_is_refused():
+    with pytest.raises(TypeError, match="masked"):
+        axisfold.sum([[1, 2]], 0, out=MASKED.copy())
+
+
+def test_a_list_is_left_alone_and_its_items_are_read_once():
+    variable = Variable(X)
+    items = [variable]
+    assert axisfold.sum(items) == axisfold.sum(variable) == X.sum()
+    assert items[0] is variable and variable.reads == 2
+
+
+def test_lists_nest_as_deep_as_the_highest_rank():
+    assert axisfold.sum(np.ones([1] * 16).tolist()) == 1
+    endless = []
+    endless += [endless, endless]
+    with pytest.raises(ValueError, match="16 deep"):
+        axisfold.sum(endless)
+
+
 def test_pytorch():
     torch = pytest.importorskip("torch")
     x = torch.from_numpy(X).permute(2, 0, 1)[1:]
@@ -72,6 +155,8 @@ def test_pytorch():
     halves = expected.astype(ml_dtypes.bfloat16)
     assert_array_equal(axisfold.max(x.bfloat16(), 0), halves, strict=True)
     assert axisfold.sum(x, where=x > 20) == 21 + 22 + 23
+    negated = torch.tensor([1 + 2j, 3 + 4j]).conj().imag
+    assert axisfold.sum(negated) == axisfold.sum([negated]) == -6
     with pytest.raises(TypeError, match="DLPack type"):
         axisfold.sum(x.to(torch.complex64))
 
@@ -106,7 +191,6 @@ def test_views_are_not_copied(tmp_path):
         ("text", "U4"),
         (None, "object"),
         ([2**70], "object"),
-        (np.ma.masked_less(X, 3), "masked"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,6 +1,9 @@
 """Calls from several threads, after a fork, and at exit."""
 
+import contextlib
 import multiprocessing
+import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -66,6 +69,63 @@ def test_reduce_fork_reduce():
     expected = column_sums()
     with multiprocessing.get_context("fork").Pool(1) as child:
         assert child.apply_async(column_sums).get(timeout=60) == expected
+
+
+@contextlib.contextmanager
+def meanwhile(action):
+    """Repeats the action on another thread."""
+    stop = threading.Event()
+
+    def repeat():
+        while not stop.is_set():
+            action()
+
+    with ThreadPoolExecutor(1) as thread:
+        repeating = thread.submit(repeat)
+        try:
+            yield
+        finally:
+            stop.set()
+        repeating.result()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("method", ["update", "merge"])
+def test_a_forked_child_gets_a_whole_accumulator(method):
+    ones = np.ones((2, 300_000), np.int8)
+    total, other = (axisfold.Accumulator("sum", 0).update(ones) for _ in range(2))
+
+    def use_every_method():
+        copy = pickle.loads(pickle.dumps(total))
+        sums = total.update(ones).merge(other).finish()
+        assert sums.min() == sums.max() == copy.finish()[0] + 4
+
+    argument = ones if method == "update" else other
+    with meanwhile(lambda: getattr(total, method)(argument)):
+        for _ in range(10):
+            child = multiprocessing.get_context("fork").Process(target=use_every_method)
+            child.start()
+            child.join(60)
+            child.kill()
+            assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_select_above_is_consistent_while_its_input_changes(threads):
+    axisfold.set_num_threads(threads)
+    x = np.zeros(3_000_000, np.float32)
+    with meanwhile(lambda: np.subtract(7, x, out=x)):
+        for _ in range(30):
+            values, indices = axisfold.select_above(x, 1)
+            assert len(values) == len(indices)
+            assert (np.diff(indices, prepend=-1, append=len(x)) > 0).all()
+
+
+def test_the_default_honours_omp_num_threads():
+    program = "import axisfold; print(axisfold.get_num_threads())"
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    command = [sys.executable, "-c", program]
+    assert subprocess.check_output(command, env=environment) == b"1\n"
 
 
 def test_exit_while_daemon_threads_reduce():
