@@ -18,9 +18,24 @@ INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 FLOATS = ["float16", "bfloat16", "float32", "float64"]
 DTYPES = ["bool", *INTEGERS, *FLOATS]
 EXTENTS = [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 21, 31, 32, 33, 64, 65, 85]
+STYLES = ["spread", "spread", "ties", "constant", "sorted", "offset", "extreme"]
 PARAMETERS = {
     op: inspect.signature(getattr(axisfold, op)).parameters for op in axisfold.OPS
 }
+
+
+def compare(results, expected, call):
+    results = results if isinstance(results, tuple) else (results,)
+    for result, (dtype, low, high) in zip(results, expected, strict=True):
+        assert (result.dtype, result.shape) == (dtype, low.shape), (
+            f"{call}: {result.dtype}{result.shape} is not {dtype}{low.shape}"
+        )
+        got = oracle.widen(np.asarray(result))
+        right = (low <= got) & (got <= high) | np.isnan(got) & np.isnan(low)
+        assert right.all(), (
+            f"{call}: {got[~right][0]!s} at {np.argwhere(~right)[0]} is not from "
+            f"{low[~right][0]!s} to {high[~right][0]!s}"
+        )
 
 
 def check(op, x, **options):
@@ -33,67 +48,83 @@ def check(op, x, **options):
             with pytest.raises(expected):
                 getattr(axisfold, op)(x, **options)
             continue
-        results = getattr(axisfold, op)(x, **options)
-        results = results if isinstance(results, tuple) else (results,)
-        for result, (dtype, low, high) in zip(results, expected, strict=True):
-            assert (result.dtype, result.shape) == (dtype, low.shape), (
-                f"{call} on {target}: {result.dtype}{result.shape} "
-                f"is not {dtype}{low.shape}"
-            )
-            got = oracle.widen(np.asarray(result))
-            right = (low <= got) & (got <= high) | np.isnan(got) & np.isnan(low)
-            assert right.all(), (
-                f"{call} on {target}: "
-                f"{got[~right][0]} at {np.argwhere(~right)[0]} is not from "
-                f"{low[~right][0]} to {high[~right][0]}"
-            )
+        compare(getattr(axisfold, op)(x, **options), expected, f"{call} on {target}")
 
 
-def specials(op, dtype):
-    """The values that kernels get wrong, as far as the op promises a result."""
+def specials(dtype):
+    """The values that kernels get wrong."""
     if not oracle.is_float(dtype):
         low, high = oracle.limits(np.dtype(dtype))
         return np.array([low, high, 0], dtype)
-    values = [np.nan, np.inf, -np.inf, 0.0, -0.0]
-    if op != "prod":  # Which may overflow midway, as float64 arithmetic may.
-        info = ml_dtypes.finfo(dtype)
-        only_compares = op in (*oracle.NEED_AN_ELEMENT, "topk", "select_above")
-        is_limited = dtype == "float64" and not only_compares
-        huge, tiny = (
-            (1e140, 1e-140) if is_limited else (info.max, info.smallest_subnormal)
-        )
-        values += [float(huge), -float(huge), float(tiny)]
-    return np.array(values, dtype)
+    info = ml_dtypes.finfo(dtype)
+    ends = [float(info.max), -float(info.max), float(info.smallest_subnormal)]
+    return np.array([np.nan, np.inf, -np.inf, 0.0, -0.0, *ends], dtype)
 
 
-def draw_values(op, dtype, size, draw, rng):
-    style = draw.choice(["spread", "spread", "ties", "constant", "sorted", "offset"])
+def draw_integers(style, dtype, size, draw, rng):
+    low, high = oracle.limits(np.dtype(dtype))
+    if style == "ties":
+        low, high = max(low, -2), 2
+    elif style in ("offset", "extreme"):  # Only the low bits differ.
+        width = min(draw.choice([1, 3, 100, 5000]), high - low)
+        anywhere = draw.randint(low, high - width)
+        low = anywhere if style == "offset" else draw.choice([low, high - width])
+        high = low + width
+    return rng.integers(low, high, size, dtype, endpoint=True)
+
+
+def draw_floats(style, dtype, size, draw, rng):
+    if style == "ties":
+        return rng.integers(-2, 3, size)
+    values = rng.standard_normal(size)
+    if style == "offset":
+        return values + draw.choice([-1e4, 100, 1e5])
+    if style != "extreme":
+        return values * draw.choice([1, 1, 30, 1e-25, 1e25])
+    # At either end of the range, or where the squares leave it.
+    info = ml_dtypes.finfo(dtype)
+    ends = [info.maxexp - 1, info.minexp, info.minexp - info.nmant // 2]
+    exponent = int(draw.choice(ends) * draw.choice([1, 1, 0.7, 0.5]))
+    return np.ldexp(values.clip(-4, 4) / 8 + draw.choice([0, 1, -1]), exponent)
+
+
+def draw_factors(dtype, shape, draw, rng):
+    """Floats whose product is near 1, though on the way it may be far off."""
+    size = math.prod(shape)
+    values = rng.choice([-1, 1], shape) * (1 + rng.standard_normal(shape) / (4 + size))
+    if not shape or draw.random() < 0.4:
+        return np.ravel(values)
+    # Along one axis, each power of two has its reciprocal.
+    axis = draw.randrange(len(shape))
+    pairs, odd = divmod(shape[axis], 2)
+    most = draw.choice([1, 10, ml_dtypes.finfo(dtype).maxexp - 3])
+    up = rng.integers(1, most, pairs, endpoint=True) * draw.choice([1, -1])
+    in_halves, in_turn = np.ravel([up, -up]), np.ravel([up, -up], "F")
+    exponents = draw.choice([in_halves, in_turn, rng.permutation(in_turn)])
+    along = [n if i == axis else 1 for i, n in enumerate(shape)]
+    return np.ldexp(values, np.pad(exponents, (0, odd)).reshape(along)).ravel()
+
+
+def draw_values(op, dtype, shape, draw, rng):
+    size, style = math.prod(shape), draw.choice(STYLES)
     if dtype == "bool":
         bytes_ = rng.integers(1, 256, size) * (rng.random(size) < draw.random() * 1.2)
         return bytes_.astype(np.uint8).view(bool)
     if not oracle.is_float(dtype):
-        low, high = oracle.limits(np.dtype(dtype))
-        if style in ("ties", "offset"):
-            low, high = (max(low, -2), 2) if style == "ties" else (high - 3, high)
-        values = rng.integers(low, high, size, dtype, endpoint=True)
+        values = draw_integers(style, dtype, size, draw, rng)
     elif op == "prod":
-        signs = rng.choice([-1, 1], size)
-        values = signs * (1 + rng.standard_normal(size) / (4 + size))
-    elif style == "ties":
-        values = rng.integers(-2, 3, size)
-    elif style == "offset":
-        values = rng.standard_normal(size) + draw.choice([-1e4, 100, 1e5])
+        values = draw_factors(dtype, shape, draw, rng)
     else:
-        values = rng.standard_normal(size) * draw.choice([1, 1, 30, 1e-25, 1e25])
+        values = draw_floats(style, dtype, size, draw, rng)
     if style == "sorted":
         values = np.sort(values)[:: draw.choice([1, -1])]
     if style == "constant":
         values[:] = values[:1]
     with np.errstate(over="ignore"):
         values = values.astype(dtype)
-    if size and draw.random() < 0.5:
+    if size and draw.random() < 0.4:
         count = draw.choice([1, 2, 1 + size // 16, size])
-        pool = rng.choice(specials(op, dtype), draw.randint(1, 3))
+        pool = rng.choice(specials(dtype), draw.randint(1, 3))
         values[rng.integers(0, size, count)] = rng.choice(pool, count)
     return values
 
@@ -162,17 +193,20 @@ def draw_options(op, x, draw, rng):
     maybe(0.3, "keepdims", [True])
     maybe(0.3, "ddof", [1, 2.5])
     maybe(0.4, "p", [1])
-    maybe(0.2, "eps", [1e-3, 10])
+    maybe(0.2, "eps", [0, 0, 1e-3, 10])
     maybe(0.2, "index_dtype", ["int32"])
     maybe(0.15, "skip_nan", [True])
     if op not in ("argmax", "argmin"):
         maybe(0.2, "out_dtype", FLOATS if op in oracle.MAPS else INTEGERS + FLOATS)
+        maybe(0.1, "out_dtype", ["float32", "float64", "float64"])
     if draw.random() < 0.2:
         shape = [draw.choice([n, n, 1]) for n in x.shape][draw.randint(0, 1) :]
         mask = rng.random(shape) < draw.choice([0.05, 0.5, 0.95])
+        if draw.random() < 0.3:  # Whole rows, along whichever axes have extent 1.
+            mask &= rng.random([draw.choice([n, 1]) for n in shape]) < 0.6
         mask = np.asarray(mask, draw.choice(["bool", "bool", "int8", "int64"]))
         options["where"] = lay_out(mask, draw)
-    elif x.dtype in (np.int8, np.uint8) and (op != "prod" or x.size < 12):
+    if x.dtype in (np.int8, np.uint8):
         maybe(0.4, "quantization", [(0.5, 0), (0.0173, 3), (2.7, 127)])
         if "quantization" in options and "arg" not in op and draw.random() < 0.5:
             options["out_quantization"] = draw.choice([(1, 0), (0.37, 100)])
@@ -184,7 +218,7 @@ def check_seed(seed):
     draw, rng = random.Random(seed), np.random.default_rng(seed)
     op, dtype = draw.choice(list(axisfold.OPS)), draw.choice(DTYPES + FLOATS)
     shape = draw_shape(draw) or ([3] if op == "topk" else [])
-    values = draw_values(op, dtype, math.prod(shape), draw, rng)
+    values = draw_values(op, dtype, shape, draw, rng)
     x = lay_out(values.reshape(shape), draw)
     try:
         check(op, x, **draw_options(op, x, draw, rng))

@@ -1,7 +1,8 @@
 """What every op must give, and how closely, in NumPy's long double.
 
-Its 64-bit significand also holds every integer exactly. Each rule takes Rows,
-and returns for each result the exact values and the error allowed in them.
+Its 64-bit significand holds every integer exactly, and its range every square of
+a float64. Each rule takes Rows, and returns for each result the exact values and
+the error allowed in them.
 """
 
 from dataclasses import dataclass
@@ -42,6 +43,11 @@ def convert(values, dtype):
     return np.where(abs(rounded) > float(info.max), rounded * np.inf, rounded)
 
 
+def dequantize(values, options):
+    scale, zero_point = options.get("quantization", (1, 0))
+    return (values - zero_point) * WIDE(np.float32(scale))
+
+
 @dataclass
 class Rows:
     """The input with one row for each output, and the call's options."""
@@ -63,10 +69,18 @@ class Rows:
         return np.where(self.kept, self.values, WIDE(identity))
 
     def bound(self, single, double, scale):
-        """2^single or 2^double of `scale`, and the smallest normal number."""
-        if self.is_real and self.raw.itemsize < 8:
-            return 2.0**single * scale + np.finfo(np.float32).tiny
-        return 2.0**double * scale + np.finfo(np.float64).tiny
+        """2^single or 2^double of `scale`, and the smallest normal number.
+
+        That is float64's for a float64 result, which may not vanish on the way.
+        """
+        is_single = is_float(self.raw.dtype) and self.raw.itemsize < 8
+        result = np.dtype(self.options.get("out_dtype", self.raw.dtype))
+        floor = np.float32 if is_single and result != np.float64 else np.float64
+        return 2.0 ** (single if is_single else double) * scale + np.finfo(floor).tiny
+
+    def left_out_as(self, value, exact, error):
+        """A map's result. What is left out depends on nothing else in its row."""
+        return [(np.where(self.kept, exact, value), np.where(self.kept, error, 0))]
 
 
 def total(values):
@@ -94,8 +108,15 @@ def wrapping(ufunc, power, for_reals):
 
 
 def product(rows):
-    exact = rows.filled(1).prod(1, keepdims=True)
-    return [(exact, rows.bound(-23, -52, abs(exact) * rows.count))]
+    """With the exponents summed apart, as even long double's would run out."""
+    fractions, exponents = np.frexp(rows.filled(1))
+    exact, exponent = np.ones_like(rows.count), total(exponents.astype(np.int64))
+    for start in range(0, fractions.shape[1], 1000):
+        exact *= fractions[:, start : start + 1000].prod(1, keepdims=True)
+        exact, carried = np.frexp(exact)
+        exponent += carried
+    exact = np.ldexp(exact, exponent.clip(-2000, 2000))  # Far outside every type.
+    return [(exact, rows.bound(-44, -52, abs(exact) * rows.count))]
 
 
 def ranked(rows, largest, k, nan_wins):
@@ -104,8 +125,10 @@ def ranked(rows, largest, k, nan_wins):
     keys = np.where(is_nan, 0, -rows.values if largest else rows.values)
     order = np.lexsort((keys, is_nan != nan_wins, ~rows.kept))[:, :k]
     found = np.take_along_axis(rows.kept, order, 1)
-    identity = np.nan if rows.is_real else limits(rows.raw.dtype)[not largest]
-    values = np.where(found, np.take_along_axis(rows.values, order, 1), WIDE(identity))
+    identity = np.nan
+    if not is_float(rows.raw.dtype):
+        identity = dequantize(WIDE(limits(rows.raw.dtype)[not largest]), rows.options)
+    values = np.where(found, np.take_along_axis(rows.values, order, 1), identity)
     return [(values, 0), (WIDE(np.where(found, order, -1)), 0)]
 
 
@@ -151,16 +174,8 @@ def spread(finish):
         shifted = np.where(rows.kept, rows.values - origin, 0)
         deviations = np.where(rows.kept, shifted - total(shifted) / rows.count, 0)
         freedom = np.maximum(rows.count - rows.options.get("ddof", 0), 0)
-        exact = finish(total(deviations**2) / freedom)
-        error = rows.bound(-19, -40, exact)
-        if not rows.is_real and rows.raw.itemsize == 8:
-            # Each element may be rounded to float64 first, as NumPy's are.
-            nudge = np.where(abs(rows.values) > 2**53, abs(rows.values) * 2.0**-52, 0)
-            error += finish(total((abs(deviations) + nudge) ** 2) / freedom) - exact
-            # That may make them all equal, and so turn x / 0 into 0 / 0.
-            differs = np.float64(rows.values) != np.float64(origin)
-            exact[(freedom == 0) & (total(differs & rows.kept) == 0)] = np.nan
-        return [(exact, error)]
+        exact = np.where(rows.count > 0, finish(total(deviations**2) / freedom), np.nan)
+        return [(exact, rows.bound(-19, -40, exact))]
 
     return rule
 
@@ -182,20 +197,22 @@ def softmax(rows):
     _, shifted, log = below_peak(rows)
     exact = np.exp(shifted - log)
     error = rows.bound(-19, -40, exact * (1 + abs(shifted)))
-    return [(exact, np.where(np.isinf(shifted), 0, error))]
+    return rows.left_out_as(0, exact, np.where(np.isinf(shifted), 0, error))
 
 
 def log_softmax(rows):
     _, shifted, log = below_peak(rows)
     exact = shifted - log
-    return [(exact, rows.bound(-19, -40, np.maximum(1, abs(exact))))]
+    error = rows.bound(-19, -40, np.maximum(1, abs(exact)))
+    return rows.left_out_as(-np.inf, exact, error)
 
 
 def normalize(rows):
     p, values = rows.options.get("p", 2), rows.filled(0)
     norm = total(abs(values)) if p == 1 else np.sqrt(total(values**2))
     exact = values / np.maximum(norm, rows.options.get("eps", 1e-12))
-    return [(np.where(rows.kept, exact, 0), rows.bound(-19, -40, abs(exact)))]
+    exact = np.where(norm == 0, 0, exact)  # Also with an eps of 0.
+    return rows.left_out_as(0, exact, rows.bound(-19, -40, abs(exact)))
 
 
 def real(dtype):
@@ -269,10 +286,7 @@ def as_rows(x, axes, options):
     raw = x.transpose(others + axes).reshape(shape)
     if raw.dtype == np.bool_:
         raw = raw.view(np.uint8) != 0
-    values = widen(raw)
-    if "quantization" in options:
-        scale, zero_point = options["quantization"]
-        values = (values - zero_point) * WIDE(np.float32(scale))
+    values = dequantize(widen(raw), options)
     mask = np.broadcast_to(options.get("where", True), x.shape)
     kept = mask.transpose(others + axes).reshape(shape) != 0
     if options.get("skip_nan"):
