@@ -28,8 +28,8 @@ struct Reducer {
 constexpr Reducer kRange = {"RANGE", 12};
 constexpr Reducer kBest = {"BEST", 12};
 constexpr Reducer kSum = {"SUM", 24};
-constexpr Reducer kProduct = {"PRODUCT", 32};
-constexpr Reducer kMoments = {"MOMENTS", 40};
+constexpr Reducer kProduct = {"PRODUCT", 40};
+constexpr Reducer kMoments = {"MOMENTS", 48};
 
 struct DeviceOp {
   ReduceOp op;

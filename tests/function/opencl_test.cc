@@ -2,6 +2,9 @@
 
 #include "axisfold/opencl.h"
 
+#include <cmath>
+#include <iomanip>
+#include <numeric>
 #include <regex>
 
 #include "function/opencl/device.h"
@@ -87,6 +90,69 @@ TEST_P(OnDevice, HardRowsAsRowsAndAsColumns) {
       const Array x(TensorSpec(kF32, shape, strides));
       Store(values, x);
       ASSERT_TRUE(MatchesOnDevice({{GetParam().op, {1}}, x}));
+    }
+  }
+}
+
+// Of all of x, as float64, in each size of work group.
+testing::AssertionResult Gives(Real exact, Real tolerance, Op op,
+                               const TensorView& x) {
+  ReduceDescriptor descriptor{op};
+  descriptor.out_dtype = DType::kFloat64;
+  for (const Device& device : Devices()) {
+    Tensor out;
+    const Status status = opencl::Reduce(device, descriptor, x, &out);
+    if (!status.ok()) return IsOk(status);
+    const Real got = ValuesOf(out)[0];
+    if (!(std::abs(got - exact) <= tolerance * std::abs(exact))) {
+      return testing::AssertionFailure()
+             << NameOf(op) << " is " << std::setprecision(17) << got << ", not "
+             << exact;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+Reals Repeated(const Reals& values, int times) {
+  Reals all;
+  while (times-- > 0) all.insert(all.end(), values.begin(), values.end());
+  return all;
+}
+
+TEST(OpenCl, ProductsLeaveTheRangeAndComeBack) {
+  Reals ramp(303);
+  std::iota(ramp.rbegin(), ramp.rend(), 0);
+  EXPECT_TRUE(Gives(0, 0, Op::kProd, Array(kF32, ramp)));
+  EXPECT_TRUE(Gives(1, 0, Op::kProd, Array(kF32, Repeated({2, 0.5}, 4000))));
+
+  // Halfway, the exponent is beyond 2^31. Two axes overlap, to save memory.
+  constexpr int64_t kSide = 4200;
+  std::vector<float> factors(2 * kSide, 0x1p126F);
+  factors.resize(4 * kSide, 0x1p-126F);
+  const TensorView long_way(factors.data(),
+                            {kF32, {2, kSide, kSide}, {8 * kSide, 4, 4}});
+  EXPECT_TRUE(Gives(1, 0, Op::kProd, long_way));
+}
+
+TEST(OpenCl, WideResultsNeitherOverflowNorVanish) {
+  for (const Real unit : {0x1p125, 0x1p-100, 0x1p-130, 0x1p-149}) {
+    const Array x(kF32, Repeated({unit, 7 * unit}, 500));
+    EXPECT_TRUE(Gives(4000 * unit, 0x1p-20, Op::kSum, x));
+    EXPECT_TRUE(Gives(4 * unit, 0x1p-20, Op::kMean, x));
+    EXPECT_TRUE(Gives(25'000 * unit * unit, 0x1p-20, Op::kSumSquare, x));
+    EXPECT_TRUE(Gives(9 * unit * unit, 0x1p-19, Op::kVar, x));
+    EXPECT_TRUE(Gives(3 * unit, 0x1p-19, Op::kStd, x));
+    EXPECT_TRUE(Gives(unit, 0, Op::kMin, x));
+    EXPECT_TRUE(Gives(7 * unit * unit, 0, Op::kProd, *x.Sliced(0, {0, 2})));
+  }
+}
+
+TEST(OpenCl, IntegersKeepTheirLowBitsInMoments) {
+  for (const Real offset : {INT32_MIN, 0, INT32_MAX - 1}) {
+    for (const int times : {1, 11, 1001}) {
+      const Array x(DType::kInt32,
+                    Repeated({offset, offset, offset + 1}, times));
+      EXPECT_TRUE(Gives(2 / Real{9}, 0x1p-40, Op::kVar, x)) << offset;
     }
   }
 }

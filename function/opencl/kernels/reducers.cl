@@ -7,6 +7,11 @@
 // Whether no square that matters can have overflowed or vanished.
 bool IsSafeSumOfSquares(float sum) { return sum > 0x1p-90F && isfinite(sum); }
 
+// The same for a plain sum, on a device that may flush subnormals.
+bool IsSafeSum(float sum, float peak) {
+  return peak > 0x1p-90F && isfinite(sum);
+}
+
 #if defined(RANGE)  // max, min, min_max, all, any
 
 typedef struct {
@@ -84,12 +89,13 @@ Wide Total(State state, Settings config) { return state; }
 State Step(State state, uint count, const Batch* batch, Settings config) {
   const bool squares = config->results[0].quantity == kTotalOfSquares;
   float sum = 0;
-  bool zeros = true;
+  int peak = 0;  // As bits, which no device flushes.
   FOR_BATCH(i) {
     sum += batch->values[i] * (squares ? batch->values[i] : 1);
-    zeros &= batch->values[i] == 0;
+    peak = max(peak, as_int(batch->values[i]) & INT_MAX);
   }
-  if (zeros || (squares ? IsSafeSumOfSquares(sum) : isfinite(sum))) {
+  if (peak == 0 ||
+      (squares ? IsSafeSumOfSquares(sum) : IsSafeSum(sum, as_float(peak)))) {
     return Add(state, FromFloat(sum));
   }
   for (int i = 0; i < kBatch; ++i) {
@@ -120,16 +126,25 @@ Wide Finish(State state, uint count, int quantity, Settings config) {
 
 #elif defined(PRODUCT)
 
-// Floats and quantised input use `real`, and other integers `whole`.
+// Floats and quantised input use real * 2^exponent, since a long product may
+// leave the range of a Wide and come back. Other integers use `whole`.
 typedef struct {
   Wide real;
+  long exponent;
   ulong whole;
 } State;
 
-State Identity() { return (State){FromInteger(1), 1}; }
+State Identity() { return (State){FromInteger(1), 0, 1}; }
+
+State WithExponentApart(State state) {
+  state.exponent += state.real.exponent;
+  state.real.exponent = 0;
+  return state;
+}
 
 State Merge(State a, uint a_count, State b, uint b_count) {
-  return (State){Multiply(a.real, b.real), a.whole * b.whole};
+  return WithExponentApart((State){Multiply(a.real, b.real),
+                                   a.exponent + b.exponent, a.whole * b.whole});
 }
 
 State Step(State state, uint count, const Batch* batch, Settings config) {
@@ -142,38 +157,51 @@ State Step(State state, uint count, const Batch* batch, Settings config) {
       state.whole *= (long)batch->values[i];
     }
   }
-  return state;
+  return WithExponentApart(state);
 }
 
 Wide Finish(State state, uint count, int quantity, Settings config) {
-  return FLOATS || config->quantized ? state.real
-                                     : FromTotal(state.whole, config);
+  if (!FLOATS && !config->quantized) return FromTotal(state.whole, config);
+  const long beyond_every_type = 1 << 20;
+  state.real.exponent =
+      clamp(state.exponent, -beyond_every_type, beyond_every_type);
+  return state.real;
 }
 
 #elif defined(MOMENTS)  // var, std, mean_std
 
+// Integers are measured from one of their own, so that a large common offset
+// takes no bits from the mean. For floats a Wide has bits enough.
 typedef struct {
-  Wide mean;
+  int origin;    // 0 for floats.
+  Wide mean;     // Less the origin.
   Wide squares;  // Of the distances from the mean.
 } State;
 
-State Identity() { return (State){Special(0), Special(0)}; }
+State Identity() { return (State){0, Special(0), Special(0)}; }
 
 // Chan's formula.
 State Merge(State a, uint a_count, State b, uint b_count) {
+  if (!FLOATS) b.mean = Add(b.mean, FromInteger((long)b.origin - a.origin));
   const Wide gap = Subtract(b.mean, a.mean);
-  if (!isfinite(gap.sign)) return (State){Add(a.mean, b.mean), Special(NAN)};
+  if (!isfinite(gap.sign)) return (State){0, Add(a.mean, b.mean), Special(NAN)};
   const Wide shift = Divide(Multiply(gap, FromUnsigned(b_count)),
                             FromUnsigned(a_count + b_count));
   const Wide between = Multiply(Multiply(gap, shift), FromUnsigned(a_count));
-  return (State){Add(a.mean, shift), Add(Add(a.squares, b.squares), between)};
+  return (State){a.origin, Add(a.mean, shift),
+                 Add(Add(a.squares, b.squares), between)};
+}
+
+// Of elements whose mean is `centre` + `offset`.
+State StateAt(Value centre, Wide offset, Wide squares) {
+  return FLOATS ? (State){0, Add(Widen(centre), offset), squares}
+                : (State){centre, offset, squares};
 }
 
 // From a batch's sums of distances from `centre`, and of their squares.
 State Centred(Value centre, Wide sum, Wide squares, uint count) {
   const Wide offset = Divide(sum, FromUnsigned(count));
-  return (State){Add(Widen(centre), offset),
-                 Subtract(squares, Multiply(sum, offset))};
+  return StateAt(centre, offset, Subtract(squares, Multiply(sum, offset)));
 }
 
 // A batch's moments in narrow arithmetic, or false if that cannot hold them.
@@ -184,15 +212,15 @@ bool Summarize(const Batch* batch, State* moments) {
   centre /= batch->count;
   float sum = 0;
   float squares = 0;
-  bool zeros = true;
+  bool all_equal = isfinite(centre);  // By their keys, which no device flushes.
   FOR_BATCH(i) {
     const float distance = batch->kept[i] ? batch->values[i] - centre : 0;
     sum += distance;
     squares += distance * distance;
-    zeros &= distance == 0;
+    all_equal &= !batch->kept[i] || KeyOf(batch->values[i]) == KeyOf(centre);
   }
   *moments = Centred(centre, FromFloat(sum), FromFloat(squares), batch->count);
-  return zeros || IsSafeSumOfSquares(squares);
+  return all_equal || IsSafeSumOfSquares(squares);
 }
 #else
 bool Summarize(const Batch* batch, State* moments) {
@@ -221,7 +249,7 @@ State Step(State state, uint count, const Batch* batch, Settings config) {
   for (int i = 0; i < kBatch; ++i) {
     if (!batch->kept[i]) continue;
     const Wide x = Widen(batch->values[i]);
-    more = (State){x, Subtract(x, x)};
+    more = StateAt(batch->values[i], Special(0), Subtract(x, x));
     state = count == 0 ? more : Merge(state, count, more, 1);
     ++count;
   }
@@ -230,7 +258,7 @@ State Step(State state, uint count, const Batch* batch, Settings config) {
 
 Wide Finish(State state, uint count, int quantity, Settings config) {
   if (count == 0) return Special(NAN);
-  if (quantity == kAverage) return state.mean;
+  if (quantity == kAverage) return Add(FromInteger(state.origin), state.mean);
   const Wide freedom = Subtract(FromUnsigned(count), FromExact(config->ddof));
   const Wide variance =
       Divide(state.squares, freedom.sign > 0 ? freedom : Special(0));

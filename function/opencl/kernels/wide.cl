@@ -21,13 +21,12 @@ ulong CutBits(ulong bits, int count) {
   return bits >> count | (bits >> count << count != bits);
 }
 
-// Puts the leading bit at 2^61. A long product stops at an exponent that is far
-// outside every format.
+// Puts the leading bit at 2^61.
 Wide Normalized(Wide w) {
   if (w.mantissa == 0) return Special(IsRegular(w) ? 0 : w.sign);
   const int shift = (int)clz(w.mantissa) - 2;
   w.mantissa = shift >= 0 ? w.mantissa << shift : CutBits(w.mantissa, -shift);
-  w.exponent = clamp(w.exponent - shift, -(1 << 29), 1 << 29);
+  w.exponent -= shift;
   return w;
 }
 
