@@ -1,40 +1,40 @@
 target_sources(axisfold PRIVATE
   # The slowest to compile come first.
-  simd/sum_kernels.cc
-  simd/extreme_kernels.cc
-  simd/arg_kernels.cc
-  simd/exp_kernels.cc
-  simd/moment_kernels.cc
-  simd/product_kernels.cc
-  simd/move.cc
-  simd/convert.cc
-  simd/families.cc
-  simd/mask.cc
-  simd/rank.cc
-  simd/target.cc
-  accumulator.cc
-  accumulator_format.cc
-  box.cc
-  copy_kernel.cc
-  driver.cc
-  narrow_columns.cc
-  program.cc
-  quantization.cc
-  reduce.cc
-  reduce_descriptor.cc
-  reduce_plan.cc
-  result_writer.cc
-  select_above.cc
-  space.cc
-  tile_reader.cc
-  tiling/direct_tiles.cc
-  tiling/packed_tiles.cc
-  tiling/ranking_tiles.cc
-  tiling/tiling.cc
-  top_k.cc)
+  cpu/ops/sum_kernels.cc
+  cpu/ops/extreme_kernels.cc
+  cpu/ops/arg_kernels.cc
+  cpu/ops/exp_kernels.cc
+  cpu/ops/moment_kernels.cc
+  cpu/ops/product_kernels.cc
+  cpu/ops/rank.cc
+  cpu/ops/copy_kernel.cc
+  cpu/eigen/kernels.cc
+  cpu/simd/convert.cc
+  cpu/simd/mask.cc
+  cpu/simd/move.cc
+  cpu/simd/target.cc
+  cpu/kernel_table.cc
+  cpu/plan/direct_tiles.cc
+  cpu/plan/packed_tiles.cc
+  cpu/plan/planner.cc
+  cpu/plan/ranking_tiles.cc
+  cpu/run/box.cc
+  cpu/run/fold_walk.cc
+  cpu/run/narrow_columns.cc
+  cpu/run/quantization.cc
+  cpu/run/result_writer.cc
+  cpu/run/select_above.cc
+  cpu/run/tile_reader.cc
+  cpu/run/top_k.cc
+  problem/space.cc
+  problem/validate.cc
+  api/accumulator.cc
+  api/accumulator_format.cc
+  api/operands.cc
+  api/reduce.cc
+  api/reduce_plan.cc)
 target_include_directories(axisfold PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(axisfold PRIVATE ${AXISFOLD_HIGHWAY})
 
-add_subdirectory(eigen)
 add_subdirectory(inspect)

@@ -2,7 +2,7 @@
 
 #include "function/inspect/census.h"
 
-#include "function/simd/target.h"
+#include "function/cpu/simd/target.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "function/inspect/census.cc"

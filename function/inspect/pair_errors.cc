@@ -1,12 +1,12 @@
 #include "function/inspect/pair_errors.h"
 
-#include "function/simd/target.h"
+#include "function/cpu/simd/target.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "function/inspect/pair_errors.cc"
 #include <hwy/foreach_target.h>
 
-#include "function/simd/vector_ops-inl.h"
+#include "function/cpu/simd/vector_ops-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {

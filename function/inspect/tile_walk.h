@@ -14,9 +14,9 @@
 #include "axisfold/buffer.h"
 #include "axisfold/executor.h"
 #include "axisfold/tensor_view.h"
-#include "function/box.h"
-#include "function/driver.h"
-#include "function/space.h"
+#include "function/cpu/run/box.h"
+#include "function/cpu/run/fold_walk.h"
+#include "function/problem/space.h"
 
 namespace axisfold::internal {
 

@@ -9,7 +9,7 @@
 
 #include "axisfold/reduce_descriptor.h"
 #include "function/opencl/kernels/config.h"
-#include "function/space.h"
+#include "function/problem/space.h"
 
 namespace axisfold::opencl {
 

@@ -1,0 +1,195 @@
+// An accumulator's saved form. docs/api.md describes it. Its states are the
+// kernels' fields, so a change to those needs a new version, and a migration.
+
+#include <cstring>
+#include <optional>
+
+#include "axisfold/accumulator.h"
+#include "axisfold/cast.h"
+#include "function/api/accumulator_state.h"
+#include "sdk/error.h"
+
+namespace axisfold {
+namespace {
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+
+constexpr std::string_view kMagic = "AXFOLDAC";
+constexpr uint32_t kVersion = 1;
+
+Status Damaged(const char* cause) {
+  return Error(StatusCode::kInvalidData, "not a saved accumulator: ", cause);
+}
+
+// Writer and Reader have the same calls, so that Transfer lists the fields
+// once.
+class Writer {
+ public:
+  template <typename T>
+  void Number(const T& value) {
+    Bytes(&value, sizeof(value));
+  }
+  void Flag(bool value) { Number<uint8_t>(value); }
+  void Bytes(const void* data, int64_t size) {
+    bytes.append(static_cast<const char*>(data), size);
+  }
+
+  std::string bytes;
+};
+
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  template <typename T>
+  void Number(T& value) {
+    Bytes(&value, sizeof(value));
+  }
+  void Flag(bool& value) {
+    uint8_t byte = 0;
+    Number(byte);
+    value = byte != 0;
+  }
+  void Bytes(void* data, int64_t size) {
+    truncated_ |= size > left();
+    if (truncated_) return;
+    std::memcpy(data, rest_.data(), size);
+    rest_.remove_prefix(size);
+  }
+
+  int64_t left() const { return static_cast<int64_t>(rest_.size()); }
+  bool truncated() const { return truncated_; }
+
+ private:
+  std::string_view rest_;
+  bool truncated_ = false;
+};
+
+template <typename Stream>
+void Transfer(Stream& stream, Dims& dims) {
+  auto size = static_cast<uint8_t>(dims.size());
+  stream.Number(size);
+  Dims result;
+  for (int i = 0; i < size; ++i) {
+    int64_t value = i < dims.size() ? dims[i] : 0;
+    stream.Number(value);
+    result.push_back(value);
+  }
+  dims = result;
+}
+
+template <typename Stream, typename T>
+void Transfer(Stream& stream, std::optional<T>& optional) {
+  bool present = optional.has_value();
+  T value = optional.value_or(T{});
+  stream.Flag(present);
+  stream.Number(value);
+  if (present) optional = value;
+}
+
+// Everything before the states.
+struct Header {
+  template <typename Stream>
+  void TransferWith(Stream& stream) {
+    bool all_axes = descriptor.axes.is_all();
+    Dims axes = descriptor.axes.list();
+    stream.Number(descriptor.op);
+    stream.Flag(all_axes);
+    Transfer(stream, axes);
+    descriptor.axes = all_axes ? Axes::All() : Axes::Exactly(axes);
+    stream.Flag(descriptor.keep_dims);
+    stream.Flag(descriptor.skip_nan);
+    Transfer(stream, descriptor.out_dtype);
+    Transfer(stream, descriptor.quantization);
+    Transfer(stream, descriptor.out_quantization);
+    stream.Number(descriptor.ddof);
+    stream.Flag(started);
+    stream.Flag(saw_elements);
+    stream.Number(dtype);
+    Transfer(stream, shape);
+  }
+
+  ReduceDescriptor descriptor;
+  bool started = false;
+  bool saw_elements = false;
+  DType dtype = DType::kFloat32;
+  Dims shape;
+};
+
+// Each field, and then the counts, without padding.
+template <typename Stream>
+void TransferStates(Stream& stream, const Accumulator::State& state) {
+  const internal::Kernel& kernel = *state.program.kernel;
+  for (int i = 0; i <= kernel.fields; ++i) {
+    const int64_t size =
+        i < kernel.fields ? kernel.field_size : sizeof(int64_t);
+    stream.Bytes(state.states().field<std::byte>(i),
+                 size * state.program.num_results);
+  }
+}
+
+Status ReadStates(const Header& header, Reader& reader,
+                  Accumulator::State* state) {
+  const TensorSpec sample(header.dtype, header.shape);
+  const StatusOr<ResultSpecs> results = InferResults(header.descriptor, sample);
+  if (!results.ok()) return Damaged(results.status().message());
+  // Checked before allocating: each result has a count, at the least.
+  const int64_t outputs = results->num_elements();
+  if (outputs > reader.left() / 8) return Damaged("it is cut short");
+  AXISFOLD_RETURN_IF_ERROR(state->Start(sample));
+  TransferStates(reader, *state);
+  if (reader.truncated()) return Damaged("it is cut short");
+  const auto* counts =
+      state->states().field<int64_t>(state->program.kernel->fields);
+  for (int64_t i = 0; i < outputs; ++i) {
+    if (counts[i] < 0) return Damaged("a count is negative");
+  }
+  state->saw_elements = header.saw_elements;
+  return {};
+}
+
+}  // namespace
+
+StatusOr<std::string> Accumulator::Serialize() const {
+  return CatchOutOfMemory([&]() -> StatusOr<std::string> {
+    Writer writer;
+    writer.Bytes(kMagic.data(), kMagic.size());
+    writer.Number(kVersion);
+    Header{state_->descriptor, state_->started(), state_->saw_elements,
+           state_->sample.dtype, state_->sample.shape}
+        .TransferWith(writer);
+    if (state_->started()) TransferStates(writer, *state_);
+    return std::move(writer.bytes);
+  });
+}
+
+StatusOr<Accumulator> Accumulator::Deserialize(std::string_view bytes) {
+  if (bytes.substr(0, kMagic.size()) != kMagic) {
+    return Damaged("it does not start with AXFOLDAC");
+  }
+  Reader reader(bytes.substr(kMagic.size()));
+  uint32_t version = kVersion;
+  reader.Number(version);
+  if (version != kVersion) {
+    return Error(StatusCode::kInvalidData,
+                 "the accumulator was saved in format version ", version,
+                 "; this library reads version ", kVersion);
+  }
+  Header header;
+  header.TransferWith(reader);
+  if (reader.truncated()) return Damaged("it is cut short");
+  StatusOr<Accumulator> accumulator = Create(header.descriptor);
+  if (!accumulator.ok()) {
+    if (accumulator.status().code() == StatusCode::kOutOfMemory)
+      return accumulator;
+    return Damaged(accumulator.status().message());
+  }
+  if (header.started) {
+    AXISFOLD_RETURN_IF_ERROR(
+        ReadStates(header, reader, accumulator->state_.get()));
+  }
+  if (reader.left() > 0) return Damaged("bytes follow its end");
+  return accumulator;
+}
+
+}  // namespace axisfold

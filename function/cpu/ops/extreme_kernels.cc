@@ -1,0 +1,306 @@
+// max, min, min_max, abs_max, all and any: the best key of some order.
+
+#include "function/cpu/ops/families.h"
+#include "function/cpu/simd/mask.h"
+#include "function/cpu/simd/target.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "function/cpu/ops/extreme_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "function/cpu/ops/orders-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace axisfold::internal::HWY_NAMESPACE {
+namespace {
+
+// The state is the key.
+template <typename Order>
+class ExtremeKernel : public Kernel {
+ public:
+  using Key = typename Order::Key;
+
+  constexpr ExtremeKernel(DType dtype, bool largest) : order_(dtype, largest) {
+    input = results[0] = dtype;
+    neutral = order_.bottom_bits();
+    field_size = sizeof(Key);
+    lanes = min_row_length = kLanes<Key>;
+    max_record_length = MaxRecordLength<Extreme<Order>>();
+    max_band_width = kMaxBandWidth<Extreme<Order>>;
+    uses_counts = IsFloat(dtype);
+  }
+
+  void Reduce(const Tile& tile, const States& states) const override {
+    Fold(Extreme<Order>(order_), tile, {states.field<Key>(0)});
+  }
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
+    MergeKeys(into.field<Key>(0), from.field<Key>(0), outputs,
+              [](Key other, Key key)
+                  HWY_ATTR { return Order::Beats(other, key); });
+  }
+  void Finish(const States& states, const Finishing& finishing) const override {
+    DecodeKeys(order_, states.field<Key>(0), input, finishing, 0);
+  }
+
+ protected:
+  Order order_;
+};
+
+// Where it can, this folds into the results' place and decodes the keys there,
+// so that reading and writing memory overlap.
+template <typename Order>
+class InPlaceExtremeKernel : public ExtremeKernel<Order> {
+ public:
+  using Key = typename Order::Key;
+  using ExtremeKernel<Order>::ExtremeKernel;
+
+  void ReduceAndFinish(const Tile& tile, const States& states,
+                       const Finishing& finishing) const override {
+    if (finishing.counts != nullptr || !FitsExactly<Extreme<Order>>(tile) ||
+        !IsAlignedFor<Key>(finishing.results[0])) {
+      return Kernel::ReduceAndFinish(tile, states, finishing);
+    }
+    const Order order = this->order_;
+    Key* keys = static_cast<Key*>(finishing.results[0]);
+    if constexpr (kFoldsRecords &&
+                  std::is_base_of_v<IntegerOrderOf<Key>, Order>) {
+      if (tile.layout == Layout::kRecords) {
+        return FoldRecords(Extreme<Order>(order), tile,
+                           [=](Vector<Key> best, int64_t at) HWY_ATTR {
+                             hn::StoreU(order.Flip(best), Tag<Key>(),
+                                        keys + at);
+                           });
+      }
+    }
+    Fold(Extreme<Order>(order), tile, {keys});
+    for (int64_t i = 0, count = tile.outputs; i < count; ++i) {
+      WriteElement(order.Decode(ReadElement<Key>(keys, i)), keys, i);
+    }
+  }
+};
+
+// The largest key and the smallest. Only the first keeps a NaN.
+template <typename Order, typename Key = typename Order::Key>
+struct Range : Extreme<Order> {
+  using V = Vector<Key>;
+
+  explicit Range(Order order) : Extreme<Order>(order) {}
+
+  V Neutral(const std::byte* row) const {
+    return hn::Set(Tag<Key>(), hn::GetLane(this->Load(row)));
+  }
+  Pair<V> Lift(V keys, int64_t) const { return {keys, keys}; }
+  Pair<V> Merge(Pair<V> a, Pair<V> b) const {
+    return {Order::Best(a.first, b.first), hn::Min(a.second, b.second)};
+  }
+};
+
+template <typename Order, typename V>
+HWY_INLINE Pair<V> StepTwice(const Range<Order>&, Pair<V> range, V x, int64_t,
+                             V y, int64_t) {
+  return {Order::Best(range.first, x, y), hn::Min(range.second, hn::Min(x, y))};
+}
+
+template <typename Order>
+class RangeKernel : public ExtremeKernel<Order> {
+ public:
+  using Key = typename Order::Key;
+
+  constexpr RangeKernel(DType dtype, uint64_t highest)
+      : ExtremeKernel<Order>(dtype, true), highest_(highest) {
+    this->results[1] = dtype;
+    this->fields = 2;
+    this->max_band_width = kMaxBandWidth<Range<Order>>;
+  }
+
+  void Reduce(const Tile& tile, const States& states) const override {
+    const Range<Order> range(this->order_);
+    Fold(range, tile, {states.field<Key>(0), states.field<Key>(1)});
+    if (tile.keep == nullptr) return;
+    // No one element is neutral to both ends.
+    Refill(tile, this->input, highest_);
+    Key unused[MaxOutputsFor(2 * sizeof(Key))];
+    Fold(range, tile, {unused, states.field<Key>(1)});
+  }
+
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
+    ExtremeKernel<Order>::Merge(into, from, outputs);
+    MergeKeys(into.field<Key>(1), from.field<Key>(1), outputs, std::less<>());
+  }
+
+  void Finish(const States& states, const Finishing& finishing) const override {
+    const Order order = this->order_;
+    const Key* high = states.field<Key>(0);
+    Key low[MaxOutputsFor(2 * sizeof(Key))];
+    Generate<Key>(low, finishing.outputs, [=](int64_t i) HWY_ATTR {
+      const Key key = states.field<Key>(1)[i];
+      return order.IsNan(high[i]) ? high[i] : key;
+    });
+    DecodeKeys(order, low, this->input, finishing, 0);
+    DecodeKeys(order, high, this->input, finishing, 1);
+  }
+
+ private:
+  uint64_t highest_;
+};
+
+// Orders by magnitude, as an unsigned number. For floats that puts NaN on top.
+template <typename Key, bool kFloat>
+struct MagnitudeOrder : IntegerOrder<Key> {
+  constexpr MagnitudeOrder(DType, bool largest)
+      : IntegerOrder<Key>(DType::kUInt8, largest) {}
+
+  Vector<Key> Load(const std::byte* from) const {
+    const Tag<Key> d;
+    const Vector<Key> x = InRegister(LoadAs<Key>(d, from));
+    const Vector<Key> magnitude =
+        kFloat ? hn::And(x, hn::Set(d, std::numeric_limits<Key>::max()))
+               : hn::Max(x, hn::Sub(hn::Zero(d), x));
+    return this->Flip(magnitude);
+  }
+};
+
+template <typename T>
+using MagnitudeOrderOf = std::conditional_t<
+    std::is_unsigned_v<T>, IntegerOrderOf<T>,
+    MagnitudeOrder<hwy::SignedFromSize<sizeof(T)>, kIsFloat<T>>>;
+
+// any asks if the largest magnitude is non-zero, and all if the smallest is.
+template <typename Order>
+class TruthKernel : public ExtremeKernel<Order> {
+ public:
+  using Key = typename Order::Key;
+
+  constexpr TruthKernel(DType dtype, bool any)
+      : ExtremeKernel<Order>(dtype, any), any_(any) {
+    this->results[0] = DType::kBool;
+    this->uses_counts = false;
+  }
+
+  void Reduce(const Tile& tile, const States& states) const override {
+    if (tile.layout != Layout::kRows || tile.length < 4 * kGroup) {
+      return ExtremeKernel<Order>::Reduce(tile, states);
+    }
+    for (int64_t row = 0; row < tile.outputs; ++row) {
+      states.field<Key>(0)[row] = SearchRow(
+          tile.line(row), tile.length, LeadAlongRows<Extreme<Order>>(tile));
+    }
+  }
+
+  bool IsSettled(const States& states, int64_t outputs) const override {
+    const Key* keys = states.field<Key>(0);
+    return std::all_of(keys, keys + outputs,
+                       [&](Key key) { return Decides(key); });
+  }
+
+  void Finish(const States& states, const Finishing& finishing) const override {
+    Generate<uint8_t>(
+        finishing.results[0], finishing.outputs,
+        [order = this->order_, keys = states.field<Key>(0)](int64_t i)
+            HWY_ATTR { return order.Decode(keys[i]) != 0; });
+  }
+
+ private:
+  static constexpr int64_t kGroup = 16 * kLanes<Key>;
+
+  // Reads a long row only until the answer is known, a group at a time. A very
+  // long one gives each group a piece of each quarter.
+  HWY_INLINE Key SearchRow(const std::byte* row, int64_t length,
+                           int64_t lead) const {
+    const Extreme<Order> reducer(this->order_);
+    const Tag<Key> d;
+    const auto zero = hn::Set(d, static_cast<Key>(this->order_.flip));
+    const bool in_quarters =
+        lead == 0 && length * sizeof(Key) >= kMinPartedBytes;
+    const int64_t gap = in_quarters ? length / 4 : kGroup / 4;
+    const int64_t step = in_quarters ? kGroup / 4 : kGroup;
+    const int64_t last = length - 3 * gap - kGroup / 4;
+    for (int64_t at = 0;; at += step) {
+      const std::byte* group = row + std::min(at, last) * sizeof(Key);
+      if (lead != 0) PrefetchBytes(group, lead, kGroup * sizeof(Key));
+      const auto keys = FoldVectors<16>(
+          reducer,
+          [&](int64_t i) HWY_ATTR {
+            return reducer.Load(
+                group + (i / 4 * gap + i % 4 * kLanes<Key>)*sizeof(Key));
+          },
+          0);
+      const auto is_zero = hn::Eq(keys, zero);
+      if (at >= last ||
+          !(any_ ? hn::AllTrue(d, is_zero) : hn::AllFalse(d, is_zero))) {
+        return hn::GetLane(FoldLanes(reducer, keys));
+      }
+    }
+  }
+
+  bool Decides(Key key) const {
+    return (this->order_.Decode(key) != 0) == any_;
+  }
+
+  bool any_;
+};
+
+template <typename T>
+constexpr auto AbsMaxKernel() {
+  InPlaceExtremeKernel<MagnitudeOrderOf<T>> kernel(kDTypeOf<T>, true);
+  if (!kIsFloat<T>)
+    kernel.results[0] = kDTypeOf<hwy::UnsignedFromSize<sizeof(T)>>;
+  return kernel;
+}
+
+template <typename T>
+const Kernel* ChooseForType(ReduceOp op) {
+  using Up = OrderOf<T, true>;
+  using Down = OrderOf<T, false>;
+  constexpr DType kDType = kDTypeOf<T>;
+  constexpr bool kIsBool = kDType == DType::kBool;
+  static constexpr auto kAbsMax = AbsMaxKernel<T>();
+  const Kernel* any =
+      &kInstance<TruthKernel<MagnitudeOrderOf<T>>, kDType, true>;
+  const Kernel* all =
+      &kInstance<TruthKernel<MagnitudeOrderOf<T>>, kDType, false>;
+  switch (op) {
+    case ReduceOp::kMax:
+      return kIsBool ? any : &kInstance<InPlaceExtremeKernel<Up>, kDType, true>;
+    case ReduceOp::kMin:
+      return kIsBool ? all
+                     : &kInstance<InPlaceExtremeKernel<Down>, kDType, false>;
+    case ReduceOp::kMinMax:
+      return &kInstance<RangeKernel<Up>, kDType,
+                        Down(kDType, false).bottom_bits()>;
+    case ReduceOp::kAbsMax:
+      return kIsBool ? any : &kAbsMax;
+    case ReduceOp::kAny:
+      return any;
+    case ReduceOp::kAll:
+      return all;
+    case ReduceOp::kProd:
+      return kIsBool ? all : nullptr;
+    default:
+      return nullptr;
+  }
+}
+
+const Kernel* ChooseExtremeKernel(const KernelRequest& request) {
+  return VisitDType(request.dtype, [&](auto zero) {
+    return ChooseForType<decltype(zero)>(request.op);
+  });
+}
+
+}  // namespace
+}  // namespace axisfold::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace axisfold::internal {
+
+HWY_EXPORT(ChooseExtremeKernel);
+
+const Kernel* FindExtremeKernel(const KernelRequest& request) {
+  return AXISFOLD_DISPATCH(ChooseExtremeKernel)(request);
+}
+
+}  // namespace axisfold::internal
+#endif  // HWY_ONCE

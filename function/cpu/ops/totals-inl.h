@@ -1,0 +1,205 @@
+// The wide states of sums and products, and the results that come from them.
+// A kernel derives from one of these and adds Reduce.
+
+// Highway's guard: included once for each target.
+#if defined(AXISFOLD_FUNCTION_CPU_OPS_TOTALS_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef AXISFOLD_FUNCTION_CPU_OPS_TOTALS_INL_H_
+#undef AXISFOLD_FUNCTION_CPU_OPS_TOTALS_INL_H_
+#else
+#define AXISFOLD_FUNCTION_CPU_OPS_TOTALS_INL_H_
+#endif
+
+#include <cmath>
+#include <functional>
+
+#include "function/cpu/loops/map-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace axisfold::internal::HWY_NAMESPACE {
+
+// Adds `term` to `high`, and returns exactly what the rounding lost.
+HWY_INLINE double AddWithError(double& high, double term) {
+  const double sum = high + term;
+  const double taken = sum - high;
+  const double error = (high - (sum - taken)) + (term - taken);
+  high = sum;
+  return error;
+}
+
+// After an infinity, the errors are NaN and mean nothing.
+HWY_INLINE double Corrected(double high, double low) {
+  return std::isnan(low) ? high : high + low;
+}
+
+// One field, merged by Combine.
+template <typename T, typename Combine = std::plus<>>
+class PlainTotal : public Kernel {
+ public:
+  using Total = T;
+
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
+    T* HWY_RESTRICT totals = into.field<T>(0);
+    const T* HWY_RESTRICT more = from.field<T>(0);
+    for (int64_t i = 0; i < outputs; ++i)
+      totals[i] = Combine()(totals[i], more[i]);
+  }
+
+ protected:
+  static void Complete(const States&, int64_t) {}
+  static auto Values(const States& states) {
+    return [totals = states.field<T>(0)](int64_t i)
+               HWY_ATTR { return totals[i]; };
+  }
+};
+
+// A float64 sum and its rounding errors, for results that are float64 too.
+class CompensatedTotal : public Kernel {
+ public:
+  using Total = double;
+
+  constexpr CompensatedTotal() { fields = 2; }
+
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
+    double* HWY_RESTRICT high = into.field<double>(0);
+    double* HWY_RESTRICT low = into.field<double>(1);
+    const double* HWY_RESTRICT more_high = from.field<double>(0);
+    const double* HWY_RESTRICT more_low = from.field<double>(1);
+    for (int64_t i = 0; i < outputs; ++i) {
+      low[i] += more_low[i] + AddWithError(high[i], more_high[i]);
+    }
+  }
+
+ protected:
+  // Makes whole states of ones whose field 0 is set.
+  static void Complete(const States& states, int64_t outputs) {
+    std::fill_n(states.field<double>(1), outputs, 0.0);
+  }
+  static auto Values(const States& states) {
+    return [high = states.field<double>(0), low = states.field<double>(1)](
+               int64_t i) HWY_ATTR { return Corrected(high[i], low[i]); };
+  }
+};
+
+enum class Outcome { kTotal, kMean, kRoot };
+
+// Calls `apply(result)`, where `result(total, i)` is output i's. Its count fits
+// Count.
+template <typename Real, typename Count, typename Apply>
+HWY_INLINE void WithOutcome(Outcome outcome, const Finishing& finishing,
+                            const Apply& apply) {
+  if (outcome == Outcome::kTotal) {
+    apply([](Real total, int64_t) HWY_ATTR { return total; });
+  } else if (outcome == Outcome::kRoot) {
+    apply([](Real total, int64_t) HWY_ATTR { return std::sqrt(total); });
+  } else if (const int64_t* counts = finishing.counts) {
+    apply([=](Real total, int64_t i)
+              HWY_ATTR { return total / static_cast<Count>(counts[i]); });
+  } else {
+    apply([count = static_cast<Real>(finishing.common_count)](
+              Real total, int64_t) HWY_ATTR { return total / count; });
+  }
+}
+
+template <typename Out, typename Real, typename Count, typename Total>
+HWY_INLINE void WriteOutcome(Outcome outcome, Total total,
+                             const Finishing& finishing) {
+  WithOutcome<Real, Count>(outcome, finishing, [&](auto result) HWY_ATTR {
+    Generate<Out>(finishing.results[0], finishing.outputs,
+                  [=](int64_t i) HWY_ATTR {
+                    return result(static_cast<Real>(total(i)), i);
+                  });
+  });
+}
+
+// From one tile's totals, which may stand in the results' place. A float32's
+// quotient or root has the same bits whether or not it goes by way of float64.
+template <typename Lane>
+HWY_NOINLINE void WriteOutcomeOfLanes(Outcome outcome, Lane* totals,
+                                      const Finishing& finishing) {
+  const auto total = [=](int64_t i) HWY_ATTR { return totals[i]; };
+  if constexpr (kIsFloat<Lane>) {
+    if (totals == finishing.results[0]) {
+      return WithOutcome<Lane, int32_t>(
+          outcome, finishing,
+          [=, count = finishing.outputs](auto result) HWY_ATTR {
+            for (int64_t i = 0; i < count; ++i)
+              totals[i] = result(totals[i], i);
+          });
+    }
+    if (finishing.as_float32) {
+      return WriteOutcome<float, Lane, int32_t>(outcome, total, finishing);
+    }
+  }
+  WriteOutcome<double, double, int32_t>(outcome, total, finishing);
+}
+
+// Integer results, exact modulo 2^64.
+template <typename Combine>
+class IntegerResult : public PlainTotal<uint64_t, Combine> {
+ public:
+  constexpr IntegerResult(DType dtype, Outcome) {
+    this->results[0] =
+        KindOf(dtype) == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
+    this->uses_counts = false;
+  }
+
+  void Finish(const States& states, const Finishing& finishing) const override {
+    CopyBytes(states.field<uint64_t>(0), finishing.results[0],
+              finishing.outputs * sizeof(uint64_t));
+  }
+
+ protected:
+  template <typename Lane>
+  static bool IsResultType(const Finishing&) {
+    return std::is_integral_v<Lane> && sizeof(Lane) == 8;
+  }
+
+  template <typename Lane>
+  static HWY_NOINLINE void FinishLanes(const Lane* totals,
+                                       const Finishing& finishing) {
+    if (totals == finishing.results[0]) return;
+    Generate<uint64_t>(finishing.results[0], finishing.outputs,
+                       [=](int64_t i) HWY_ATTR { return totals[i]; });
+  }
+};
+
+template <typename State>
+class RealResult : public State {
+ public:
+  constexpr RealResult(DType dtype, Outcome outcome) : outcome_(outcome) {
+    this->results[0] = DType::kFloat64;
+    this->finishes_float32 = IsFloat(dtype);
+    this->uses_counts = outcome == Outcome::kMean;
+  }
+
+  void Finish(const States& states, const Finishing& finishing) const override {
+    const auto total = State::Values(states);
+    finishing.as_float32
+        ? WriteOutcome<float, double, int64_t>(outcome_, total, finishing)
+        : WriteOutcome<double, double, int64_t>(outcome_, total, finishing);
+  }
+
+ protected:
+  Outcome outcome() const { return outcome_; }
+
+  template <typename Lane>
+  static bool IsResultType(const Finishing& finishing) {
+    return kIsFloat<Lane> && sizeof(Lane) == (finishing.as_float32 ? 4 : 8);
+  }
+
+  template <typename Lane>
+  void FinishLanes(Lane* totals, const Finishing& finishing) const {
+    WriteOutcomeOfLanes(outcome_, totals, finishing);
+  }
+
+ private:
+  Outcome outcome_;
+};
+
+}  // namespace axisfold::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // AXISFOLD_FUNCTION_CPU_OPS_TOTALS_INL_H_

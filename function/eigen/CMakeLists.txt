@@ -1,1 +1,0 @@
-target_sources(axisfold PRIVATE kernels.cc)

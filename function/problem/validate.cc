@@ -1,0 +1,244 @@
+// The rules for axes, shapes, result types and errors. Every interface and back
+// end goes through them.
+
+#include "axisfold/reduce_descriptor.h"
+
+#include <cmath>
+#include <limits>
+#include <tuple>
+
+#include "function/problem/validate.h"
+#include "sdk/error.h"
+#include "sdk/geometry.h"
+
+namespace axisfold {
+namespace internal {
+namespace {
+
+constexpr bool RowsFollowTheEnum() {
+  for (int i = 0; i < kNumOps; ++i) {
+    if (static_cast<int>(kOps[i].op) != i) return false;
+  }
+  return true;
+}
+static_assert(RowsFollowTheEnum());
+
+bool IsByteInteger(DType dtype) {
+  return dtype == DType::kInt8 || dtype == DType::kUInt8;
+}
+
+DType ValueType(const ReduceDescriptor& descriptor, DType input) {
+  if (descriptor.out_dtype) return *descriptor.out_dtype;
+  if (descriptor.out_quantization) return input;
+  if (descriptor.quantization) return DType::kFloat32;
+  return ApplyRule(InfoOf(descriptor.op).results[0].rule, input);
+}
+
+Status CheckMask(const TensorSpec& where, const TensorSpec& x) {
+  AXISFOLD_RETURN_IF_ERROR(where.Validate());
+  if (IsFloat(where.dtype)) {
+    return Error(StatusCode::kInvalidType,
+                 "the mask must be bool or an integer type, not ", where.dtype);
+  }
+  const int missing = x.rank() - where.rank();
+  bool broadcasts = missing >= 0;
+  for (int i = 0; broadcasts && i < where.rank(); ++i) {
+    broadcasts = where.shape[i] == 1 || where.shape[i] == x.shape[missing + i];
+  }
+  if (broadcasts) return {};
+  return InvalidArgument("a mask of shape ", where.shape,
+                         " does not broadcast to shape ", x.shape);
+}
+
+Status CheckQuantization(const Quantization& quantization, DType dtype) {
+  if (!IsByteInteger(dtype)) {
+    return Error(StatusCode::kInvalidType,
+                 "a quantised tensor must be int8 or uint8, not ", dtype);
+  }
+  if (!(quantization.scale > 0) || std::isinf(quantization.scale)) {
+    return InvalidArgument("the scale must be positive and finite, not ",
+                           quantization.scale);
+  }
+  const int lowest = dtype == DType::kInt8 ? -128 : 0;
+  if (quantization.zero_point < lowest ||
+      quantization.zero_point > lowest + 255) {
+    return InvalidArgument("zero point ", quantization.zero_point,
+                           " is outside the range of ", dtype);
+  }
+  return {};
+}
+
+Status CheckIndexType(DType dtype, int64_t extent, bool masked) {
+  if (dtype == DType::kInt64) return {};
+  if (dtype != DType::kInt32 && dtype != DType::kUInt8) {
+    return Error(StatusCode::kInvalidType,
+                 "the index type must be int64, int32 or uint8, not ", dtype);
+  }
+  if (extent > int64_t{1} << (dtype == DType::kUInt8 ? 8 : 31)) {
+    return InvalidArgument("index type ", dtype, " is too narrow for ", extent,
+                           " elements");
+  }
+  if (dtype == DType::kUInt8 && masked) {
+    return InvalidArgument(
+        "index type uint8 cannot hold the -1 that where and skip_nan may give");
+  }
+  return {};
+}
+
+Status CheckForm(const ReduceDescriptor& descriptor, const TensorSpec& x,
+                 uint32_t axes, int64_t extent) {
+  const OpInfo& op = InfoOf(descriptor.op);
+  if (op.form == OpForm::kSelect && axes + 1 != 1U << x.rank()) {
+    return Error(StatusCode::kInvalidAxis, op.name,
+                 " runs over all axes, not over ", descriptor.axes.list());
+  }
+  if (op.form != OpForm::kTopK) return {};
+  if (__builtin_popcount(axes) != 1) {
+    return Error(StatusCode::kInvalidAxis, op.name, " takes one axis, not ",
+                 __builtin_popcount(axes));
+  }
+  if (descriptor.k < 0 || descriptor.k > extent) {
+    return InvalidArgument("k = ", descriptor.k, " is not between 0 and ",
+                           extent, ", the extent of the axis");
+  }
+  return {};
+}
+
+}  // namespace
+
+DType ApplyRule(ResultRule rule, DType input) {
+  const DTypeKind kind = KindOf(input);
+  if (rule == ResultRule::kTruth) return DType::kBool;
+  if (kind == DTypeKind::kFloat) return input;
+  switch (rule) {
+    case ResultRule::kTotal:
+      return kind == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
+    case ResultRule::kReal:
+      return DType::kFloat64;
+    case ResultRule::kMagnitude:
+      return kind == DTypeKind::kBool
+                 ? input
+                 : *FindDType(DTypeKind::kUnsigned, SizeOf(input));
+    default:
+      return input;
+  }
+}
+
+Status CheckParameters(const ReduceDescriptor& descriptor) {
+  if (static_cast<int>(descriptor.op) >= kNumOps) {
+    return InvalidArgument("unknown op ", static_cast<int>(descriptor.op));
+  }
+  const OpInfo& op = InfoOf(descriptor.op);
+  if (descriptor.out_dtype && !IsValid(*descriptor.out_dtype)) {
+    return Error(StatusCode::kInvalidType, "out_dtype is an unknown type");
+  }
+  if (descriptor.backend == Backend::kEigen && !op.has(kHasFunctor)) {
+    return Error(StatusCode::kUnsupported, "the eigen back end has no ",
+                 op.name);
+  }
+  if (descriptor.quantization && !op.has(kTakesQuantized)) {
+    return InvalidArgument(op.name, " does not take quantised input");
+  }
+  if (descriptor.out_quantization && !descriptor.quantization) {
+    return InvalidArgument("only quantised input can be requantised");
+  }
+  if (op.has(kTakesDdof) && !std::isfinite(descriptor.ddof)) {
+    return InvalidArgument("ddof must be finite, not ", descriptor.ddof);
+  }
+  if (op.has(kTakesNorm) && descriptor.p != 1 && descriptor.p != 2) {
+    return InvalidArgument("p must be 1 or 2, not ", descriptor.p);
+  }
+  if (op.has(kTakesNorm) && !(descriptor.eps >= 0)) {
+    return InvalidArgument("eps must be 0 or more, not ", descriptor.eps);
+  }
+  return {};
+}
+
+__attribute__((flatten)) Status Validate(const ReduceDescriptor& descriptor,
+                                         const TensorSpec& x,
+                                         const TensorSpec* where,
+                                         Signature* signature,
+                                         bool may_be_empty) {
+  AXISFOLD_RETURN_IF_ERROR(CheckParameters(descriptor));
+  AXISFOLD_RETURN_IF_ERROR(x.Validate());
+  if (where != nullptr) AXISFOLD_RETURN_IF_ERROR(CheckMask(*where, x));
+  const OpInfo& op = InfoOf(descriptor.op);
+  if (op.results[0].rule == ResultRule::kFloatOnly && !IsFloat(x.dtype)) {
+    return Error(StatusCode::kInvalidType, op.name, " needs floats, not ",
+                 x.dtype);
+  }
+
+  uint32_t axes = (1U << x.rank()) - 1;
+  if (!descriptor.axes.is_all()) {
+    AXISFOLD_RETURN_IF_ERROR(
+        ResolveAxes(descriptor.axes.list(), x.rank(), &axes));
+  }
+  ResultSpecs& results = signature->results;
+  int64_t extent = 1;
+  for (int i = 0; i < x.rank(); ++i) {
+    const bool reduced = (axes >> i & 1) != 0;
+    if (reduced) extent *= x.shape[i];
+    if (!reduced || op.form == OpForm::kMap) {
+      results.shape.push_back(x.shape[i]);
+    } else if (op.form == OpForm::kTopK) {
+      results.shape.push_back(descriptor.k);
+    } else if (op.form == OpForm::kReduce && descriptor.keep_dims) {
+      results.shape.push_back(1);
+    }
+  }
+  if (op.form == OpForm::kSelect) results.shape.push_back(extent);
+  if (extent == 0 && op.has(kNeedsElement) && !may_be_empty) {
+    return InvalidArgument(op.name, " of no elements is undefined: a reduced ",
+                           "axis of shape ", x.shape, " is empty");
+  }
+  AXISFOLD_RETURN_IF_ERROR(CheckForm(descriptor, x, axes, extent));
+  signature->axes = axes;
+  signature->extent = extent;
+
+  const bool index_only = op.results[0].rule == ResultRule::kIndex;
+  results.count = op.num_results();
+  results.dtypes[0] = results.dtypes[1] = ValueType(descriptor, x.dtype);
+  if (op.has_index()) {
+    DType& index = results.dtypes[results.count - 1];
+    index = index_only ? descriptor.out_dtype.value_or(descriptor.index_dtype)
+                       : descriptor.index_dtype;
+    AXISFOLD_RETURN_IF_ERROR(
+        CheckIndexType(index, extent, where != nullptr || descriptor.skip_nan));
+  }
+  if (descriptor.quantization) {
+    AXISFOLD_RETURN_IF_ERROR(
+        CheckQuantization(*descriptor.quantization, x.dtype));
+  }
+  if (descriptor.out_quantization && !index_only) {
+    AXISFOLD_RETURN_IF_ERROR(
+        CheckQuantization(*descriptor.out_quantization, results.dtypes[0]));
+  }
+  // Results may be eight times as wide as the input.
+  if (results.num_elements() > std::numeric_limits<int64_t>::max() / 32) {
+    return InvalidArgument("a result of shape ", results.shape,
+                           " is too large for 64-bit sizes");
+  }
+  return {};
+}
+
+}  // namespace internal
+
+bool operator==(const ReduceDescriptor& a, const ReduceDescriptor& b) {
+  const auto fields = [](const ReduceDescriptor& d) {
+    return std::tie(d.op, d.axes, d.keep_dims, d.out_dtype, d.index_dtype,
+                    d.skip_nan, d.quantization, d.out_quantization, d.backend,
+                    d.ddof, d.p, d.eps, d.k, d.largest, d.threshold);
+  };
+  return fields(a) == fields(b);
+}
+
+StatusOr<ResultSpecs> InferResults(const ReduceDescriptor& descriptor,
+                                   const TensorSpec& x,
+                                   const TensorSpec* where) {
+  internal::Signature signature;
+  AXISFOLD_RETURN_IF_ERROR(
+      internal::Validate(descriptor, x, where, &signature));
+  return signature.results;
+}
+
+}  // namespace axisfold
