@@ -40,5 +40,11 @@ function(axisfold_library_defaults target)
     # Reading two fields as one vector stalls if they were just written apart,
     # which cost a small call a fifth of its time. Loops still vectorise.
     -fno-tree-slp-vectorize
-    $<$<NOT:$<CONFIG:Debug>>:-O3>)
+    # Our frames are larger than a guard page, and must not step over it.
+    -fstack-clash-protection
+    # The kernels are unrolled by hand, and need only these parts of g++'s -O3.
+    # The rest would add a third to their build time and size. Clang's -O2 has
+    # these parts already.
+    $<$<NOT:$<CONFIG:Debug>>:-O2>
+    "$<$<CXX_COMPILER_ID:GNU>:-ftree-loop-vectorize;-fvect-cost-model=dynamic;-funswitch-loops>")
 endfunction()

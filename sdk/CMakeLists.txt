@@ -13,5 +13,4 @@ target_sources(axisfold PRIVATE
   thread_pool.cc)
 target_include_directories(axisfold PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(axisfold PRIVATE
-  Threads::Threads $<BUILD_INTERFACE:Eigen3::Eigen>)
+target_link_libraries(axisfold PRIVATE Threads::Threads)

@@ -36,13 +36,15 @@ axisfold_add_test(function_test
   function/inspect_test.cc
   function/known_answers_test.cc
   function/named_functions_test.cc
+  function/reducer_test.cc
+  function/stack_test.cc
   function/threads_test.cc
   function/validation_test.cc)
 target_compile_definitions(function_test PRIVATE
   AXISFOLD_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 axisfold_add_test(reference_test
   function/reference_test.cc
-  function/tilings_test.cc)
+  function/schedules_test.cc)
 axisfold_add_test(allocation_test function/allocation_test.cc)
 axisfold_add_test(functors_test function/functors_test.cc)
 target_link_libraries(functors_test PRIVATE Eigen3::Eigen)

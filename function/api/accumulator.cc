@@ -5,65 +5,59 @@
 #include <utility>
 
 #include "function/api/accumulator_state.h"
+#include "function/api/operands.h"
 #include "function/api/pending_output.h"
 #include "function/cpu/plan/planner.h"
 #include "function/cpu/run/fold_walk.h"
 #include "function/cpu/run/result_writer.h"
 #include "function/cpu/run/workspace_loan.h"
+#include "function/problem/validate.h"
 #include "sdk/error.h"
 
 namespace axisfold {
 namespace {
 
+using internal::Job;
 using internal::Piece;
-using internal::Program;
+using internal::Problem;
+using internal::Purpose;
+using internal::Schedule;
 using internal::States;
-
-// Results are finished this many at a time, which fits a TileScratch.
-constexpr int64_t kFinishedAtOnce = 1024;
 
 // Puts a batch's states in the results' order, whatever its strides were.
 class StateWriter final : public internal::BlockSink {
  public:
-  StateWriter(const Program& program, States target)
-      : program_(program), target_(target) {}
+  StateWriter(const Job& job, States target) : job_(job), target_(target) {}
 
   void Write(const Piece& block, const States& states,
              internal::TileScratch* scratch) const override {
-    const internal::Kernel& kernel = *program_.kernel;
+    const internal::Kernel& kernel = job_.schedule.kernel();
     for (int i = 0; i < kernel.fields; ++i) {
-      ScatterBlock(program_, block, kernel.field_size,
-                   states.field<std::byte>(i), target_.field<std::byte>(i));
+      ScatterBlock(job_, block, kernel.field_size, states.field<std::byte>(i),
+                   target_.field<std::byte>(i));
     }
     const std::byte* counts = states.field<std::byte>(kernel.fields);
-    if (!program_.masked) {
-      counts = scratch->values.data();
-      std::fill_n(reinterpret_cast<int64_t*>(scratch->values.data()),
-                  block.size, program_.signature.extent);
+    if (job_.schedule.choice.counter == nullptr) {
+      counts = scratch->values;
+      std::fill_n(reinterpret_cast<int64_t*>(scratch->values), block.size,
+                  job_.problem.extent);
     }
-    ScatterBlock(program_, block, sizeof(int64_t), counts,
+    ScatterBlock(job_, block, sizeof(int64_t), counts,
                  target_.field<std::byte>(kernel.fields));
   }
 
  private:
-  const Program& program_;
+  const Job& job_;
   const States target_;
 };
 
-// `batch` with reduced extents of 1.
-StatusOr<TensorSpec> SampleOf(const ReduceDescriptor& descriptor,
-                              const TensorSpec& batch) {
-  AXISFOLD_RETURN_IF_ERROR(batch.Validate());
-  uint32_t axes = ~0U;
-  if (!descriptor.axes.is_all()) {
-    AXISFOLD_RETURN_IF_ERROR(
-        internal::ResolveAxes(descriptor.axes.list(), batch.rank(), &axes));
-  }
-  Dims shape = batch.shape;
+// The problem's x, dense, with reduced extents of 1.
+TensorSpec SampleOf(const Problem& problem) {
+  Dims shape = problem.inputs[internal::kX].spec->shape;
   for (int i = 0; i < shape.size(); ++i) {
-    if ((axes >> i & 1) != 0) shape[i] = 1;
+    if ((problem.reduced_axes >> i & 1) != 0) shape[i] = 1;
   }
-  return TensorSpec(batch.dtype, shape);
+  return {problem.dtype(), shape};
 }
 
 Status CheckFits(const Accumulator::State& state, const TensorSpec& sample) {
@@ -86,23 +80,17 @@ Status NoBatchYet() {
 
 }  // namespace
 
-Status Accumulator::State::Start(const TensorSpec& batch) {
-  const StatusOr<TensorSpec> reduced = SampleOf(descriptor, batch);
-  if (!reduced.ok()) return reduced.status();
-  sample = *reduced;
-  Program fresh;
-  fresh.is_batch = true;
-  AXISFOLD_RETURN_IF_ERROR(Compile(descriptor, sample, nullptr, &fresh));
-  fresh.masked = true;
-  ChooseKernel(&fresh);
-  if (fresh.num_results > int64_t{1} << 52) return OutOfMemory();
-  SizeStates(fresh.num_results, &fresh);
-  fresh.x_bytes = {};
-  fresh.spaces = {};
-  fresh.spaces.kept.Append({fresh.num_results, {0, 0, 1}});
-  fresh.spaces.kept.Cut(kFinishedAtOnce);
-  AXISFOLD_RETURN_IF_ERROR(totals.Reserve(fresh.state_bytes));
-  program = fresh;
+__attribute__((noinline)) Status Accumulator::State::Start(
+    const TensorSpec& batch) {
+  Problem given(descriptor, batch, nullptr, Purpose::kBatch);
+  AXISFOLD_RETURN_IF_ERROR(Validate(&given));
+  if (given.num_results > int64_t{1} << 52) return OutOfMemory();
+  sample = SampleOf(given);
+  AXISFOLD_RETURN_IF_ERROR(
+      Pose(&problem.emplace(descriptor, sample, nullptr, Purpose::kBatch)));
+  const Schedule finishing = PlanFinishing(*problem);
+  AXISFOLD_RETURN_IF_ERROR(totals.Reserve(finishing.states.bytes));
+  schedule.emplace(finishing);
   return {};
 }
 
@@ -144,35 +132,34 @@ const ReduceDescriptor& Accumulator::descriptor() const {
 Status Accumulator::Update(const TensorView& batch, const TensorView* where,
                            Executor* executor) {
   State& state = *state_;
-  const StatusOr<TensorSpec> sample = SampleOf(state.descriptor, batch.spec());
-  if (!sample.ok()) return sample.status();
-  if (state.started()) AXISFOLD_RETURN_IF_ERROR(CheckFits(state, *sample));
-  Program program;
-  program.is_batch = true;
-  AXISFOLD_RETURN_IF_ERROR(Compile(state.descriptor, batch.spec(),
-                                   where ? &where->spec() : nullptr, &program));
-  internal::Addresses addresses;
-  AXISFOLD_RETURN_IF_ERROR(BindInputs(program, batch, where, &addresses));
+  Problem problem(state.descriptor, batch.spec(),
+                  where ? &where->spec() : nullptr, Purpose::kBatch);
+  AXISFOLD_RETURN_IF_ERROR(Pose(&problem));
+  const bool is_first = !state.started();
+  if (!is_first) AXISFOLD_RETURN_IF_ERROR(CheckFits(state, SampleOf(problem)));
+  const Schedule schedule = PlanSchedule(problem);
+  Job job{problem, schedule, {}};
+  AXISFOLD_RETURN_IF_ERROR(BindInputs(batch, where, &job));
   // Everything that can fail comes before the first change.
   internal::WorkspaceLoan loan(nullptr);
   Workspace& workspace = loan.get();
-  if (executor != nullptr || program.blocks_in_turn > 1) {
-    AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(WorkspaceBytes(program)));
+  if (executor != nullptr || schedule.sharing.blocks_in_turn > 1) {
+    AXISFOLD_RETURN_IF_ERROR(
+        workspace.Reserve(schedule.sharing.workspace_bytes));
   }
-  const bool is_first = !state.started();
   AXISFOLD_RETURN_IF_ERROR(
-      is_first ? state.Start(*sample)
-               : state.batch_totals.Reserve(state.program.state_bytes));
+      is_first ? state.Start(batch.spec())
+               : state.batch_totals.Reserve(state.schedule->states.bytes));
 
-  state.saw_elements |= program.signature.extent > 0;
-  if (!program.has_work()) return {};
-  const States target{(is_first ? state.totals : state.batch_totals).data(),
-                      state.program.state_pitch};
-  AXISFOLD_RETURN_IF_ERROR(RunKernel(program, addresses,
-                                     StateWriter(program, target),
-                                     {&workspace, executor}));
-  if (!is_first)
-    MergeStates(state.program, state.states(), target, program.num_results);
+  state.saw_elements |= problem.extent > 0;
+  if (!problem.has_work()) return {};
+  const States target =
+      state.StatesIn(is_first ? state.totals : state.batch_totals);
+  AXISFOLD_RETURN_IF_ERROR(
+      RunKernel(job, StateWriter(job, target), {&workspace, executor}));
+  if (!is_first) {
+    MergeStates(*state.schedule, state.states(), target, problem.num_results);
+  }
   return {};
 }
 
@@ -184,15 +171,14 @@ Status Accumulator::Merge(const Accumulator& other) {
         "accumulators with different ops, axes or options cannot be merged");
   }
   if (!more.started()) return {};
-  const int64_t bytes = more.program.state_bytes;
+  const int64_t bytes = more.schedule->states.bytes;
   if (state.started()) {
     AXISFOLD_RETURN_IF_ERROR(CheckFits(state, more.sample));
     // Through a copy, since `other` may be this accumulator.
     AXISFOLD_RETURN_IF_ERROR(state.batch_totals.Reserve(bytes));
     std::memcpy(state.batch_totals.data(), more.totals.data(), bytes);
-    MergeStates(state.program, state.states(),
-                {state.batch_totals.data(), state.program.state_pitch},
-                state.program.num_results);
+    MergeStates(*state.schedule, state.states(),
+                state.StatesIn(state.batch_totals), state.problem->num_results);
   } else {
     AXISFOLD_RETURN_IF_ERROR(state.Start(more.sample));
     std::memcpy(state.totals.data(), more.totals.data(), bytes);
@@ -203,30 +189,27 @@ Status Accumulator::Merge(const Accumulator& other) {
 
 StatusOr<ResultSpecs> Accumulator::results() const {
   if (!state_->started()) return NoBatchYet();
-  return state_->program.signature.results;
+  return state_->problem->results;
 }
 
 Status Accumulator::Finish(Output first, Output second) const {
   if (!state_->started()) return NoBatchYet();
-  const Program& program = state_->program;
-  if (!state_->saw_elements && program.op().has(kNeedsElement)) {
+  const Problem& problem = *state_->problem;
+  if (!state_->saw_elements && problem.op.has(kNeedsElement)) {
     return InvalidArgument(
-        program.op().name,
-        " of no elements is undefined: every batch was empty");
+        problem.op.name, " of no elements is undefined: every batch was empty");
   }
-  const ResultSpecs& results = program.signature.results;
+  const ResultSpecs& results = problem.results;
   internal::PendingResults outputs(first, second);
   AXISFOLD_RETURN_IF_ERROR(outputs.Prepare(results.dtypes, results.shape));
-  internal::Addresses addresses;
-  AXISFOLD_RETURN_IF_ERROR(
-      BindOutputs(program, {nullptr, nullptr, outputs.view(0), outputs.view(1)},
-                  &addresses));
+  Job job{problem, *state_->schedule, {}};
+  AXISFOLD_RETURN_IF_ERROR(BindOutputs(outputs.view(0), outputs.view(1), &job));
 
-  const internal::ResultWriter writer(program, addresses);
-  internal::TileScratch scratch;
-  const internal::Space& kept = program.spaces.kept;
-  for (int64_t i = 0; program.has_work() && i < kept.num_pieces(); ++i) {
-    const Piece block = kept.piece(i);
+  const internal::ResultWriter writer(job);
+  internal::ScratchOnStack<> scratch;
+  const internal::Partition& blocks = job.schedule.blocks;
+  for (int64_t i = 0; problem.has_work() && i < blocks.num_pieces(); ++i) {
+    const Piece block = blocks.piece(i);
     writer.Write(block, state_->states().From(block.first), &scratch);
   }
   outputs.Commit();

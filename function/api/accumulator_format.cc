@@ -6,6 +6,7 @@
 
 #include "axisfold/accumulator.h"
 #include "axisfold/cast.h"
+#include "function/api/accumulator_migration.h"
 #include "function/api/accumulator_state.h"
 #include "sdk/error.h"
 
@@ -15,7 +16,7 @@ namespace {
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 
 constexpr std::string_view kMagic = "AXFOLDAC";
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 
 Status Damaged(const char* cause) {
   return Error(StatusCode::kInvalidData, "not a saved accumulator: ", cause);
@@ -116,19 +117,21 @@ struct Header {
   Dims shape;
 };
 
-// Each field, and then the counts, without padding.
+// The first `fields` fields, and then the counts, without padding.
 template <typename Stream>
-void TransferStates(Stream& stream, const Accumulator::State& state) {
-  const internal::Kernel& kernel = *state.program.kernel;
-  for (int i = 0; i <= kernel.fields; ++i) {
-    const int64_t size =
-        i < kernel.fields ? kernel.field_size : sizeof(int64_t);
+void TransferStates(Stream& stream, const Accumulator::State& state,
+                    int fields) {
+  const internal::Kernel& kernel = state.schedule->kernel();
+  const int64_t outputs = state.problem->num_results;
+  for (int i = 0; i < fields; ++i) {
     stream.Bytes(state.states().field<std::byte>(i),
-                 size * state.program.num_results);
+                 outputs * kernel.field_size);
   }
+  stream.Bytes(state.states().field<std::byte>(kernel.fields),
+               outputs * sizeof(int64_t));
 }
 
-Status ReadStates(const Header& header, Reader& reader,
+Status ReadStates(uint32_t version, const Header& header, Reader& reader,
                   Accumulator::State* state) {
   const TensorSpec sample(header.dtype, header.shape);
   const StatusOr<ResultSpecs> results = InferResults(header.descriptor, sample);
@@ -137,10 +140,12 @@ Status ReadStates(const Header& header, Reader& reader,
   const int64_t outputs = results->num_elements();
   if (outputs > reader.left() / 8) return Damaged("it is cut short");
   AXISFOLD_RETURN_IF_ERROR(state->Start(sample));
-  TransferStates(reader, *state);
+  const int fields = state->schedule->kernel().fields;
+  TransferStates(reader, *state,
+                 version == 1 ? internal::FieldsInVersion1(*state) : fields);
   if (reader.truncated()) return Damaged("it is cut short");
-  const auto* counts =
-      state->states().field<int64_t>(state->program.kernel->fields);
+  if (version == 1) internal::MigrateFromVersion1(*state);
+  const auto* counts = state->states().field<int64_t>(fields);
   for (int64_t i = 0; i < outputs; ++i) {
     if (counts[i] < 0) return Damaged("a count is negative");
   }
@@ -158,7 +163,9 @@ StatusOr<std::string> Accumulator::Serialize() const {
     Header{state_->descriptor, state_->started(), state_->saw_elements,
            state_->sample.dtype, state_->sample.shape}
         .TransferWith(writer);
-    if (state_->started()) TransferStates(writer, *state_);
+    if (state_->started()) {
+      TransferStates(writer, *state_, state_->schedule->kernel().fields);
+    }
     return std::move(writer.bytes);
   });
 }
@@ -170,10 +177,10 @@ StatusOr<Accumulator> Accumulator::Deserialize(std::string_view bytes) {
   Reader reader(bytes.substr(kMagic.size()));
   uint32_t version = kVersion;
   reader.Number(version);
-  if (version != kVersion) {
+  if (version < 1 || version > kVersion) {
     return Error(StatusCode::kInvalidData,
                  "the accumulator was saved in format version ", version,
-                 "; this library reads version ", kVersion);
+                 "; this library reads versions 1 to ", kVersion);
   }
   Header header;
   header.TransferWith(reader);
@@ -186,7 +193,7 @@ StatusOr<Accumulator> Accumulator::Deserialize(std::string_view bytes) {
   }
   if (header.started) {
     AXISFOLD_RETURN_IF_ERROR(
-        ReadStates(header, reader, accumulator->state_.get()));
+        ReadStates(version, header, reader, accumulator->state_.get()));
   }
   if (reader.left() > 0) return Damaged("bytes follow its end");
   return accumulator;

@@ -2,11 +2,12 @@
 #define AXISFOLD_FUNCTION_API_ACCUMULATOR_STATE_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "axisfold/accumulator.h"
 #include "axisfold/buffer.h"
-#include "function/cpu/kernel.h"
 #include "function/cpu/plan/schedule.h"
+#include "function/problem/problem.h"
 
 namespace axisfold {
 
@@ -15,16 +16,18 @@ struct Accumulator::State {
   // Sets up everything but the states' contents, for batches like `batch`.
   Status Start(const TensorSpec& batch);
 
-  bool started() const { return program.kernel != nullptr; }
-  internal::States states() const {
-    return {totals.data(), program.state_pitch};
+  bool started() const { return schedule.has_value(); }
+  internal::States StatesIn(const Buffer& buffer) const {
+    return {buffer.data(), schedule->states.pitch};
   }
+  internal::States states() const { return StatesIn(totals); }
 
   ReduceDescriptor descriptor;
   // Stands for any batch: its reduced extents are 1.
   TensorSpec sample;
-  // Finishes the states. It is masked, so that it has counts.
-  internal::Program program;
+  // Of the sample. The schedule finishes the states.
+  std::optional<internal::Problem> problem;
+  std::optional<const internal::Schedule> schedule;
   // Whether any batch had an element, left out or not.
   bool saw_elements = false;
   Buffer totals;

@@ -1,65 +1,86 @@
 #include "axisfold/reduce.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "function/api/pending_output.h"
-#include "function/cpu/plan/schedule.h"
+#include "function/api/call.h"
+#include "function/cpu/plan/planner.h"
+#include "function/cpu/run/select_above.h"
 #include "sdk/error.h"
 
 namespace axisfold::function {
 namespace {
 
-using internal::PendingResults;
-using internal::Program;
+using internal::Job;
+using internal::Problem;
+using internal::Schedule;
 
-// select_above's first try has room for up to this many.
-constexpr int64_t kFirstCapacity = 4096;
-
-// Runs into outputs of `shape`, which become the operands' outputs.
-Status RunInto(const Program& program, Operands& operands, const Dims& shape,
-               const Output& first, const Output& second, Executor* executor) {
-  const auto holds_an_input = [&](const Tensor& tensor) {
-    const internal::Footprint bytes{0, tensor.capacity_bytes()};
-    return Overlap(tensor.data(), bytes, operands.x->data(), program.x_bytes) ||
-           (operands.where != nullptr &&
-            Overlap(tensor.data(), bytes, operands.where->data(),
-                    program.where_bytes));
-  };
-  PendingResults outputs(first, second);
-  AXISFOLD_RETURN_IF_ERROR(
-      outputs.Prepare(program.signature.results.dtypes, shape, holds_an_input));
-  operands.first = outputs.view(0);
-  operands.second = outputs.view(1);
-  AXISFOLD_RETURN_IF_ERROR(Execute(program, operands, {nullptr, executor}));
-  outputs.Commit();
-  return {};
+void CopyElements(const Tensor& from, int64_t count, void* to) {
+  std::copy_n(static_cast<const char*>(from.data()),
+              count * SizeOf(from.dtype()), static_cast<char*>(to));
 }
 
-// The length is not known beforehand: guess, and run again if it was more.
-Status SelectIntoTensors(const Program& program, Operands& operands,
-                         Output first, Output second, Executor* executor) {
-  if (first.tensor() == nullptr || second.tensor() == nullptr) {
+// Two lists of our own, which become the outputs once their length is known.
+class GrowingSelection final : public internal::Selection {
+ public:
+  explicit GrowingSelection(const ResultSpecs& results) : results_(results) {}
+
+  Status Reserve(int64_t wanted, int64_t written) override {
+    if (wanted <= capacity) return {};
+    for (int i = 0; i < 2; ++i) {
+      Tensor grown;
+      AXISFOLD_RETURN_IF_ERROR(grown.Resize(results_.dtypes[i], {wanted}));
+      CopyElements(tensors_[i], written, grown.data());
+      tensors_[i] = std::move(grown);
+      lists[i] = static_cast<std::byte*>(tensors_[i].data());
+    }
+    capacity = wanted;
+    return {};
+  }
+
+  Status HandOver(int64_t count, Tensor* values, Tensor* indices) {
+    Tensor* const outputs[2] = {values, indices};
+    const auto fits = [&](int i) {
+      return count * SizeOf(results_.dtypes[i]) <= outputs[i]->capacity_bytes();
+    };
+    // A tensor keeps a buffer that is large enough, and gets no buffer that is
+    // mostly empty.
+    if (fits(0) || fits(1) || 2 * count < capacity) {
+      internal::PendingResults pending(values, indices);
+      AXISFOLD_RETURN_IF_ERROR(pending.Prepare(results_.dtypes, {count}));
+      for (int i = 0; i < 2; ++i) {
+        CopyElements(tensors_[i], count, pending.view(i)->data());
+      }
+      pending.Commit();
+      return {};
+    }
+    for (int i = 0; i < 2; ++i) {
+      // It shrinks, which cannot fail and keeps the elements.
+      AXISFOLD_RETURN_IF_ERROR(tensors_[i].Resize(results_.dtypes[i], {count}));
+      *outputs[i] = std::move(tensors_[i]);
+    }
+    return {};
+  }
+
+ private:
+  const ResultSpecs& results_;
+  Tensor tensors_[2];
+};
+
+__attribute__((noinline)) Status SelectIntoTensors(const Job& job,
+                                                   Tensor* values,
+                                                   Tensor* indices,
+                                                   Executor* executor) {
+  if (values == nullptr || indices == nullptr) {
     return InvalidArgument("select_above needs two tensors to resize");
   }
-  const auto& dtypes = program.signature.results.dtypes;
-  int64_t count = 0;
-  operands.count = &count;
-  Tensor lists[2];
-  const int64_t guess = std::min(program.num_results, kFirstCapacity);
-  AXISFOLD_RETURN_IF_ERROR(
-      RunInto(program, operands, {guess}, &lists[0], &lists[1], executor));
-  if (count > guess) {
-    return RunInto(program, operands, {count}, first, second, executor);
+  if (values == indices) {
+    return InvalidArgument("the two outputs are the same tensor");
   }
-  PendingResults outputs(first, second);
-  AXISFOLD_RETURN_IF_ERROR(outputs.Prepare(dtypes, {count}));
-  for (int i = 0; i < 2; ++i) {
-    std::copy_n(static_cast<const char*>(lists[i].data()),
-                count * SizeOf(dtypes[i]),
-                static_cast<char*>(outputs.view(i)->data()));
-  }
-  outputs.Commit();
-  return {};
+  GrowingSelection selection(job.problem.results);
+  const StatusOr<int64_t> count = RunSelectAbove(job, &selection, executor);
+  if (!count.ok()) return count.status();
+  return selection.HandOver(*count, values, indices);
 }
 
 }  // namespace
@@ -67,15 +88,15 @@ Status SelectIntoTensors(const Program& program, Operands& operands,
 Status Reduce(const ReduceDescriptor& descriptor, const TensorView& x,
               Output first, Output second, const TensorView* where,
               Executor* executor) {
-  Program program;
-  AXISFOLD_RETURN_IF_ERROR(Compile(descriptor, x.spec(),
-                                   where ? &where->spec() : nullptr, &program));
-  Operands operands{&x, where};
-  if (program.op().form == OpForm::kSelect) {
-    return SelectIntoTensors(program, operands, first, second, executor);
+  Problem problem(descriptor, x.spec(), where ? &where->spec() : nullptr);
+  AXISFOLD_RETURN_IF_ERROR(Pose(&problem));
+  const Schedule schedule = PlanSchedule(problem);
+  Job job{problem, schedule, {}};
+  AXISFOLD_RETURN_IF_ERROR(BindInputs(x, where, &job));
+  if (problem.op.form == OpForm::kSelect) {
+    return SelectIntoTensors(job, first.tensor(), second.tensor(), executor);
   }
-  return RunInto(program, operands, program.signature.results.shape, first,
-                 second, executor);
+  return RunInto(first, second, executor, &job);
 }
 
 StatusOr<int64_t> SelectAbove(const TensorView& x,
@@ -86,11 +107,10 @@ StatusOr<int64_t> SelectAbove(const TensorView& x,
   detail::Call call(ReduceOp::kSelectAbove, {}, false, options);
   call.threshold = threshold;
   const TensorView* where = options.where;
-  Program program;
-  AXISFOLD_RETURN_IF_ERROR(
-      Compile(call, x.spec(), where ? &where->spec() : nullptr, &program));
+  Problem problem(call, x.spec(), where ? &where->spec() : nullptr);
+  AXISFOLD_RETURN_IF_ERROR(Pose(&problem));
   int64_t count = 0;
-  AXISFOLD_RETURN_IF_ERROR(Execute(program,
+  AXISFOLD_RETURN_IF_ERROR(Execute(problem, PlanSchedule(problem),
                                    {&x, where, &values, &indices, &count},
                                    {nullptr, options.executor}));
   return count;

@@ -2,19 +2,31 @@
 
 #include <optional>
 
-#include "function/cpu/plan/schedule.h"
+#include "function/api/operands.h"
+#include "function/cpu/plan/planner.h"
 #include "sdk/error.h"
 
 namespace axisfold {
-namespace {
 
-// A program, with the things that it points to.
-struct StoredProgram {
-  ReduceDescriptor descriptor;
-  TensorSpec x;
-  std::optional<TensorSpec> where;
-  internal::Program program;
+using internal::Problem;
+
+// A problem and its schedule, with the things that they point to.
+struct ReducePlan::Stored {
+  Stored(const ReduceDescriptor& given, const TensorSpec& input,
+         const TensorSpec* mask)
+      : descriptor(given),
+        x(input),
+        where(mask ? std::optional(*mask) : std::nullopt),
+        problem(descriptor, x, where ? &*where : nullptr) {}
+
+  const ReduceDescriptor descriptor;
+  const TensorSpec x;
+  const std::optional<TensorSpec> where;
+  Problem problem;
+  std::optional<const internal::Schedule> schedule;
 };
+
+namespace {
 
 Status CheckSameShape(const char* role, const TensorSpec& planned,
                       const TensorSpec& given) {
@@ -26,18 +38,20 @@ Status CheckSameShape(const char* role, const TensorSpec& planned,
                planned.shape);
 }
 
-Status RunWithOtherStrides(const internal::Program& planned,
-                           const Operands& operands,
-                           const RunContext& context) {
+__attribute__((noinline)) Status RunWithOtherStrides(
+    const Problem& planned, const Operands& operands,
+    const RunContext& context) {
   const TensorSpec& x = operands.x->spec();
   const TensorSpec* where = operands.where ? &operands.where->spec() : nullptr;
-  AXISFOLD_RETURN_IF_ERROR(CheckSameShape("input", *planned.x, x));
+  AXISFOLD_RETURN_IF_ERROR(
+      CheckSameShape("input", *planned.inputs[internal::kX].spec, x));
   if (where != nullptr) {
-    AXISFOLD_RETURN_IF_ERROR(CheckSameShape("mask", *planned.where, *where));
+    AXISFOLD_RETURN_IF_ERROR(
+        CheckSameShape("mask", *planned.inputs[internal::kWhere].spec, *where));
   }
-  internal::Program program;
-  AXISFOLD_RETURN_IF_ERROR(Compile(*planned.descriptor, x, where, &program));
-  return Execute(program, operands, context);
+  Problem problem(planned.descriptor, x, where);
+  AXISFOLD_RETURN_IF_ERROR(Pose(&problem));
+  return Execute(problem, PlanSchedule(problem), operands, context);
 }
 
 }  // namespace
@@ -46,42 +60,44 @@ StatusOr<ReducePlan> ReducePlan::Create(const ReduceDescriptor& descriptor,
                                         const TensorSpec& x,
                                         const TensorSpec* where) {
   return CatchOutOfMemory([&]() -> StatusOr<ReducePlan> {
-    const auto stored = std::make_shared<StoredProgram>();
-    stored->descriptor = descriptor;
-    stored->x = x;
-    if (where != nullptr) stored->where = *where;
-    AXISFOLD_RETURN_IF_ERROR(Compile(stored->descriptor, stored->x,
-                                     where ? &*stored->where : nullptr,
-                                     &stored->program));
-    return ReducePlan({stored, &stored->program});
+    auto stored = std::make_shared<Stored>(descriptor, x, where);
+    AXISFOLD_RETURN_IF_ERROR(Pose(&stored->problem));
+    stored->schedule.emplace(PlanSchedule(stored->problem));
+    return ReducePlan(std::move(stored));
   });
 }
 
 const ReduceDescriptor& ReducePlan::descriptor() const {
-  return *program_->descriptor;
+  return stored_->descriptor;
 }
 
 const ResultSpecs& ReducePlan::results() const {
-  return program_->signature.results;
+  return stored_->problem.results;
 }
 
 int64_t ReducePlan::workspace_bytes() const {
-  return WorkspaceBytes(*program_);
+  return stored_->schedule->sharing.workspace_bytes;
+}
+
+StatusOr<std::string> ReducePlan::Describe() const {
+  return CatchOutOfMemory([&]() -> StatusOr<std::string> {
+    return internal::Describe(stored_->problem, *stored_->schedule);
+  });
 }
 
 Status ReducePlan::Run(const Operands& operands,
                        const RunContext& context) const {
-  const internal::Program& program = *program_;
+  const Stored& plan = *stored_;
   if (operands.x == nullptr) return InvalidArgument("the input is missing");
-  if ((operands.where == nullptr) != (program.where == nullptr)) {
+  if ((operands.where != nullptr) != plan.where.has_value()) {
     return InvalidArgument("the plan was made ",
-                           program.where ? "with" : "without", " a mask");
+                           plan.where ? "with" : "without", " a mask");
   }
-  if (operands.x->spec() != *program.x ||
-      (operands.where != nullptr && operands.where->spec() != *program.where)) {
-    return RunWithOtherStrides(program, operands, context);
+  if (operands.x->spec() != plan.x ||
+      (operands.where != nullptr && operands.where->spec() != *plan.where)) {
+    return RunWithOtherStrides(plan.problem, operands, context);
   }
-  return Execute(program, operands, context);
+  return Execute(plan.problem, *plan.schedule, operands, context);
 }
 
 }  // namespace axisfold

@@ -1,6 +1,5 @@
-// The seam between the driver and the CPU back ends. The driver knows shapes
-// and strides, and no op. A kernel knows one op on one type, and sees only
-// two-dimensional tiles.
+// The seam between the walk and the ops. The walk knows shapes and strides, and
+// no op. A kernel knows one op on one type, and sees only tiles.
 
 #ifndef AXISFOLD_FUNCTION_CPU_KERNEL_H_
 #define AXISFOLD_FUNCTION_CPU_KERNEL_H_
@@ -10,80 +9,12 @@
 
 #include "axisfold/dtype.h"
 #include "axisfold/reduce_descriptor.h"
+#include "function/cpu/tile.h"
 
 namespace axisfold::internal {
 
-// The widest vector of any target, in bytes and so also in lanes.
-inline constexpr int64_t kMaxLanes = 64;
-// The size of a packed tile, and of one tile's states: half an L1 cache.
-inline constexpr int64_t kTileBytes = 16 << 10;
-
-enum class Layout : uint8_t {
-  kRows,     // [outputs, length]: each output's elements are adjacent.
-  kColumns,  // [length, outputs]: neighbouring outputs are adjacent.
-  kRecords,  // Short rows in the caller's memory, at least `lanes` of them.
-};
-
-// Where a tile is likely to be found, to judge by the input's size.
-enum class Source : uint8_t { kFirstCache, kOuterCache, kMemory };
-
-// These may change the order of operations, so all tiles of a reduction share
-// them.
-struct TileHints {
-  // No tile has four rows, which could be read side by side.
-  bool has_few_rows = false;
-  // Column tiles have long lines, near each other, that are likely in cache.
-  bool streams_from_cache = false;
-  Source source = Source::kFirstCache;
-  // Column tiles have many lines, one after the other in memory, and none wider
-  // than Kernel::max_band_width.
-  bool is_band = false;
-};
-
-// `length` elements for each of `outputs` results; neither is zero.
-//
-// A tile in the caller's memory has any alignment, and lines of at least
-// Kernel::lanes elements. A packed tile is dense and aligned, may be
-// overwritten, and has kMaxLanes readable bytes on either side.
-struct Tile {
-  int64_t lines() const {
-    return layout == Layout::kColumns ? length : outputs;
-  }
-  int64_t width() const {
-    return layout == Layout::kColumns ? outputs : length;
-  }
-  int64_t line_offset(int64_t i) const {
-    return __builtin_expect(line_offsets != nullptr, 0) ? line_offsets[i]
-                                                        : i * stride;
-  }
-  const std::byte* line(int64_t i) const { return data + line_offset(i); }
-  int64_t plane_outputs() const { return plane_offsets ? plane_size : outputs; }
-  const std::byte* plane(int64_t i) const {
-    return plane_offsets ? data + plane_offsets[i] : data;
-  }
-
-  const std::byte* data;
-  int64_t stride;  // Bytes from line to line.
-  int64_t outputs;
-  int64_t length;
-  Layout layout;
-  // If elements may be left out, the tile is packed, and this has one byte per
-  // element: zero where the element was replaced by Kernel::neutral.
-  const uint8_t* keep = nullptr;
-
-  TileHints hints = {};
-
-  // The rest lets a reduction's tile in the caller's memory span more axes.
-  // If set, this replaces `stride`, in rows or columns.
-  const int64_t* line_offsets = nullptr;
-  // If set, columns or records come in planes of `plane_size` outputs, each of
-  // them laid out as a whole tile would be.
-  const int64_t* plane_offsets = nullptr;
-  int64_t plane_size = 0;
-};
-
 // Where a map op puts a tile's results, in the tile's layout and type. Each
-// line has room for at least Kernel::lanes elements.
+// line has room for at least a vector.
 struct MapTarget {
   std::byte* data;
   int64_t stride;
@@ -103,6 +34,11 @@ struct States {
   int64_t first = 0;
 };
 
+// The most outputs in a tile, for a kernel with this much state for each.
+constexpr int64_t MaxOutputsFor(int64_t state_bytes) {
+  return kTileBytes / state_bytes;
+}
+
 // What Kernel::Finish needs beside the states.
 struct Finishing {
   int64_t count(int64_t i) const { return counts ? counts[i] : common_count; }
@@ -117,12 +53,45 @@ struct Finishing {
   bool as_float32;
 };
 
+// The loops that a kernel has, and the tiles that each can take. The planner
+// chooses within these. Lengths and widths count elements, and a limit of zero
+// means that the kernel lacks the loop.
+struct LoopSet {
+  bool is_tuned = false;
+  int lanes = 1;
+  // Shorter rows are faster transposed. At least `lanes`.
+  int min_row_length = 1;
+  // The longest tiles that neither overflow nor round too much.
+  int max_row_length = 1 << 20;
+  int max_column_length = 1 << 20;
+
+  int max_batched_row = 0;
+  int batch_rows = 0;  // The fewest rows that fill a batch.
+  int max_short_row = 1 << 20;
+  int max_short_row_in_one_stream = 0;  // If that is more.
+  int min_overlapped_row = 0;
+  int max_overlapped_row = 0;
+  bool has_streams = false;  // Loop::kRowsAbreast and kRowsInParts.
+  // Whether it prefetches so well that one stream is best from cache.
+  bool reads_ahead = false;
+
+  int max_record_length = 0;
+  int max_band_width = 0;
+  int line_pair_unit = 0;  // Loop::kLinePairs takes multiples of this width.
+  // For Route::lines_per_sweep: the most and the least that it has a loop for.
+  uint8_t most_lines_per_sweep = 8;
+  uint8_t least_lines_per_sweep = 8;
+
+  bool needs_packing = false;  // Takes packed tiles only.
+  bool rereads = false;        // Its passes over a tile gain from a small one.
+};
+
 class Kernel {
  public:
   // Sets the states to the reduction of `tile`. For an op with an index, field
   // 1 is an int64 position along the tile, or -1. An output's bits may depend
-  // on its own elements, the layout, the length, the hints and the caller's
-  // strides, and on nothing else. With `keep` and `uses_counts`, the field
+  // on its own elements, the route, the length and the caller's strides, and on
+  // nothing else. If the tile has flags and the schedule counts them, the field
   // after the last holds each output's int64 count.
   virtual void Reduce(const Tile& tile, const States& states) const = 0;
 
@@ -135,7 +104,7 @@ class Kernel {
     return false;
   }
 
-  // For reductions.
+  // For reductions. Where the result of no elements is NaN, the walk writes it.
   virtual void Finish(const States&, const Finishing&) const {}
   // The same for a tile that spans the reduced extent; the states are scratch.
   __attribute__((noinline)) virtual void ReduceAndFinish(
@@ -145,7 +114,8 @@ class Kernel {
     Finish(states, finishing);
   }
 
-  // For map ops: the results for `tile`, given the whole extent's states.
+  // For map ops: the results for `tile`, given the whole extent's states. A
+  // left-out element gets its right result, or else all of its row is NaN.
   virtual void Map(const Tile&, const States&, const ReduceDescriptor&,
                    MapTarget) const {}
   // The same for a tile that spans the reduced extent; the states are scratch.
@@ -156,9 +126,9 @@ class Kernel {
     Map(tile, states, descriptor, target);
   }
 
-  // The type of tiles. The driver converts any other input while packing.
+  // The type of tiles. The walk converts any other input while packing.
   DType input = DType::kFloat64;
-  // What Finish writes. The driver converts that to the requested types.
+  // What Finish writes. The walk converts that to the requested types.
   DType results[2] = {};
   // Finish can round straight to float32, which saves that conversion.
   bool finishes_float32 = false;
@@ -169,38 +139,24 @@ class Kernel {
 
   int fields = 1;
   int field_size = 8;
-
-  // The longest tiles that neither overflow nor round too much.
-  int64_t max_row_length = int64_t{1} << 20;
-  int64_t max_column_length = int64_t{1} << 20;
-
-  int lanes = 1;
-  // Shorter rows are faster transposed. At least `lanes`.
-  int min_row_length = 1;
-  bool uses_counts = true;  // Of kept elements, in a masked tile.
-  // Records are dense, with 2 to 4 elements, or at any stride, with from 16
-  // bytes to this many elements. Zero if the kernel takes none.
-  int max_record_length = 0;
-  int max_band_width = 0;      // See TileHints::is_band.
-  bool needs_packing = false;  // Takes packed tiles only.
-  bool rereads = false;        // Its passes over a tile gain from a small one.
-  int cost = 1;                // Time, in units of reading the tile.
+  int cost = 1;  // Time, in units of reading the tile.
+  LoopSet loops;
 
  protected:
-  ~Kernel() = default;  // Kernels are static, and live for ever.
+  ~Kernel() = default;
 };
 
-// Each returns null if the back end lacks the op.
-const Kernel* FindEigenKernel(ReduceOp op, DType dtype);
+// Kernels are constants, so that finding one constructs nothing.
+template <typename KernelType, auto... kArguments>
+inline constexpr KernelType kInstance{kArguments...};
 
 struct KernelRequest {
   ReduceOp op;
   DType dtype;
-  bool masked = false;  // Tiles come with `keep`.
+  bool masked = false;  // Tiles come with flags.
   int p = 2;
-  bool has_float64_result = true;
+  bool has_float64_result = false;
 };
-const Kernel* FindSimdKernel(const KernelRequest& request);
 
 }  // namespace axisfold::internal
 

@@ -14,9 +14,9 @@
 #include "axisfold/buffer.h"
 #include "axisfold/executor.h"
 #include "axisfold/tensor_view.h"
-#include "function/cpu/run/box.h"
-#include "function/cpu/run/fold_walk.h"
-#include "function/problem/space.h"
+#include "function/cpu/run/job.h"
+#include "function/cpu/run/tasks.h"
+#include "function/cpu/run/tile_reader.h"
 
 namespace axisfold::internal {
 
@@ -30,10 +30,12 @@ inline int64_t Earlier(int64_t a, int64_t b) {
 
 class TileWalk {
  public:
-  enum Operand { kX, kReference };
+  static constexpr Operand kX = internal::kX;
+  static constexpr Operand kReference = kY;
 
   struct Tile {
-    int64_t size() const { return block.size * part.size; }
+    Place place() const { return {block, part}; }
+    int64_t size() const { return place().size(); }
 
     Piece block;
     Piece part;
@@ -43,7 +45,7 @@ class TileWalk {
   TileWalk(const TensorView& x, const TensorView* reference,
            int64_t max_tile_size);
 
-  DType dtype(Operand operand) const { return views_[operand]->dtype(); }
+  DType dtype(Operand operand) const { return scan_.dtype(operand); }
 
   // A tile's elements, dense and at any alignment: where they lie, or else
   // gathered into `buffer`.
@@ -60,36 +62,32 @@ class TileWalk {
   int64_t FindFirst(const Tile& tile, int64_t found,
                     const Predicate& is_wanted) const;
 
-  // Makes a Partial(*this, arguments...) for each run of tiles, has it
+  // Makes a Partial(*this, arguments...) for each share of the tiles, has it
   // Add(tile, scratch) each, and then has the first Merge the others in order.
-  // The runs depend on the shape alone, so that threads change no bit.
+  // The shares depend on the shape alone, so that threads change no bit.
   template <typename Partial, typename... Arguments>
   StatusOr<Partial> Fold(Executor* executor,
                          const Arguments&... arguments) const;
 
  private:
+  int64_t num_tiles() const;
   Tile TileAt(int64_t index) const;
-  int64_t OffsetOf(const Tile& tile, int64_t Offsets::*field) const;
-  // From the strides in `field` to a dense buffer of `size`-byte elements.
-  Box BoxOf(const Tile& tile, int64_t Offsets::*field, int64_t size) const;
 
-  const TensorView* views_[2];
-  Spaces spaces_;
-  int64_t num_tiles_ = 0;
-  int64_t num_tasks_ = 1;
-  int64_t bytes_ = 0;
+  const Scan scan_;
+  const Schedule schedule_;
+  Job job_;
 };
 
 template <typename Predicate>
 int64_t TileWalk::FindFirst(const Tile& tile, int64_t found,
                             const Predicate& is_wanted) const {
-  const Box box = BoxOf(tile, &Offsets::out, 1);
-  const Loop line = box.rank() > 0 ? box.loop(0) : Loop{1, 0, 0};
+  const Box box = TileBox(job_, tile.place(), kOut, 1, 1, tile.block.size);
+  const Stepping line = box.rank() > 0 ? box.side(0) : Stepping{1, 0, 0};
   for (int64_t first = 0; first < tile.size(); first += line.extent) {
-    int64_t start = OffsetOf(tile, &Offsets::out);
+    int64_t start = job_.OffsetOf(kOut, tile.place());
     for (int i = 1; i < box.rank(); ++i) {
-      const Loop& loop = box.loop(i);
-      start += first / loop.target_stride % loop.extent * loop.source_stride;
+      const Stepping& side = box.side(i);
+      start += first / side.target_stride % side.extent * side.source_stride;
     }
     // Positions rise along this search, so it ends at the first hit.
     for (int64_t step = 0; step < line.extent; ++step) {
@@ -105,10 +103,11 @@ int64_t TileWalk::FindFirst(const Tile& tile, int64_t found,
 template <typename Partial, typename... Arguments>
 StatusOr<Partial> TileWalk::Fold(Executor* executor,
                                  const Arguments&... arguments) const {
-  std::vector<Status> statuses(num_tasks_);
+  const int64_t num_tasks = schedule_.sharing.tasks;
+  std::vector<Status> statuses(num_tasks);
   std::vector<Partial> partials;
-  partials.reserve(num_tasks_);
-  for (int64_t i = 0; i < num_tasks_; ++i) {
+  partials.reserve(num_tasks);
+  for (int64_t i = 0; i < num_tasks; ++i) {
     partials.emplace_back(*this, arguments...);
   }
 
@@ -117,20 +116,15 @@ StatusOr<Partial> TileWalk::Fold(Executor* executor,
   const auto run = [&](int64_t task) {
     Buffer scratch;
     Status status = scratch.Reserve(sizeof(Scratch));
-    const Share share(num_tiles_, num_tasks_, task);
+    const Share share(num_tiles(), num_tasks, task);
     for (int64_t i = share.begin; i < share.end && status.ok(); ++i) {
       status = partials[task].Add(TileAt(i), *new (scratch.data()) Scratch);
     }
     statuses[task] = status;
   };
-  if (num_tasks_ > 1 && executor != nullptr &&
-      executor->IsWorthSharing(bytes_)) {
-    executor->ParallelFor(num_tasks_, Task::Of(run));
-  } else {
-    for (int64_t task = 0; task < num_tasks_; ++task) run(task);
-  }
+  Tasks(schedule_.sharing, executor).ForEach(num_tasks, run);
 
-  for (int64_t task = 0; task < num_tasks_; ++task) {
+  for (int64_t task = 0; task < num_tasks; ++task) {
     AXISFOLD_RETURN_IF_ERROR(statuses[task]);
     if (task > 0) AXISFOLD_RETURN_IF_ERROR(partials[0].Merge(partials[task]));
   }

@@ -17,8 +17,9 @@ add_library(axisfold_opencl
   recipe.cc
   ${CMAKE_CURRENT_BINARY_DIR}/source.cc)
 if(BUILD_SHARED_LIBS)
-  # The planner's parts that a shared core does not export.
-  target_sources(axisfold_opencl PRIVATE ../space.cc ../../sdk/geometry.cc)
+  # What the back ends share, which a shared core does not export.
+  target_sources(axisfold_opencl PRIVATE
+    ../problem/problem.cc ../problem/validate.cc ../../sdk/geometry.cc)
 endif()
 add_library(axisfold::opencl ALIAS axisfold_opencl)
 axisfold_library_defaults(axisfold_opencl)

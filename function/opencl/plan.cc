@@ -105,8 +105,8 @@ class Plan::Impl {
 
     // The arguments and the partial results serve one run at a time.
     const std::lock_guard<std::mutex> lock(mutex_);
-    const int64_t origins[kNumOperands] = {0, 0, recipe_.origin.x,
-                                           recipe_.origin.where};
+    const int64_t origins[kNumOperands] = {0, 0, recipe_.origin[internal::kX],
+                                           recipe_.origin[internal::kWhere]};
     for (int i = 0; i < kNumOperands; ++i) {
       const Location at = {operands[i].buffer,
                            operands[i].byte_offset + origins[i]};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "function/problem/problem.h"
 #include "sdk/error.h"
 #include "sdk/geometry.h"
 
@@ -100,8 +101,9 @@ Result ResultFor(Quantity quantity, DType dtype) {
 IndexSpace ToIndexSpace(const internal::Space& space, int64_t size) {
   IndexSpace copy = {size, space.rank(), {}};
   for (int i = 0; i < space.rank(); ++i) {
-    const internal::Run& run = space.run(i);
-    copy.runs[i] = {run.extent, run.stride.x, run.stride.where, run.stride.out};
+    const internal::Axis& axis = space.axis(i);
+    copy.runs[i] = {axis.extent, axis.stride[internal::kX],
+                    axis.stride[internal::kWhere], axis.stride[internal::kOut]};
   }
   return copy;
 }
@@ -124,32 +126,19 @@ void CopyParameters(const ReduceDescriptor& descriptor, Config* config) {
   }
 }
 
-// The same simplification of axes as on the CPU.
-Status PlanSpaces(const ReduceDescriptor& descriptor, const TensorSpec& x,
-                  const TensorSpec* where, Recipe* recipe) {
-  internal::Signature signature{recipe->results, (1U << x.rank()) - 1, 1};
-  if (!descriptor.axes.is_all()) {
-    signature.axes = 0;
-    AXISFOLD_RETURN_IF_ERROR(internal::ResolveAxes(descriptor.axes.list(),
-                                                   x.rank(), &signature.axes));
-  }
-  for (int i = 0; i < x.rank(); ++i) {
-    if ((signature.axes >> i & 1) != 0) signature.extent *= x.shape[i];
-  }
-  const int64_t outputs = recipe->results.spec().num_elements();
-  if (std::max(outputs, signature.extent) > kMaxPositions) {
+Status CopySpaces(const internal::Problem& problem, Recipe* recipe) {
+  if (std::max(problem.num_results, problem.extent) > kMaxPositions) {
     return Error(StatusCode::kUnsupported, "the OpenCL back end takes at most ",
                  kMaxPositions, " results, and as many elements for each");
   }
-  if (outputs == 0) return {};
-  internal::Spaces spaces;
-  internal::Simplify(descriptor, signature, x, where, &spaces);
-  recipe->origin = spaces.origin;
-  recipe->config.out_origin = spaces.origin.out;
-  recipe->config.kept = ToIndexSpace(spaces.kept, outputs);
-  recipe->config.reduced = ToIndexSpace(spaces.reduced, signature.extent);
-  recipe->config.along_is_nearer = internal::Spacing(spaces.reduced.run(0)) <
-                                   internal::Spacing(spaces.kept.run(0));
+  if (!problem.has_work()) return {};
+  recipe->origin = problem.origin;
+  Config& config = recipe->config;
+  config.out_origin = problem.origin[internal::kOut];
+  config.kept = ToIndexSpace(problem.kept, problem.num_results);
+  config.reduced = ToIndexSpace(problem.reduced, problem.extent);
+  config.along_is_nearer =
+      problem.reduced.axis(0).spacing() < problem.kept.axis(0).spacing();
   return {};
 }
 
@@ -166,8 +155,9 @@ StatusOr<Recipe> MakeRecipe(const ReduceDescriptor& descriptor,
                             const TensorSpec& x, const TensorSpec* where) {
   ReduceDescriptor on_any_backend = descriptor;
   on_any_backend.backend = Backend::kAuto;
-  const StatusOr<ResultSpecs> results = InferResults(on_any_backend, x, where);
-  if (!results.ok()) return results.status();
+  internal::Problem problem(on_any_backend, x, where);
+  AXISFOLD_RETURN_IF_ERROR(Pose(&problem));
+  const ResultSpecs& results = problem.results;
   const DeviceOp* op = Find(kDeviceOps, &DeviceOp::op, descriptor.op);
   const DeviceType* type = Find(kDeviceTypes, &DeviceType::dtype, x.dtype);
   if (op == nullptr || type == nullptr) {
@@ -176,18 +166,18 @@ StatusOr<Recipe> MakeRecipe(const ReduceDescriptor& descriptor,
   }
 
   Recipe recipe;
-  recipe.results = *results;
+  recipe.results = results;
   recipe.partial_bytes = op->reducer.partial_bytes;
   recipe.defines = std::string(type->defines) + " -D" + op->reducer.name +
                    " -DPARTIAL_BYTES=" + std::to_string(recipe.partial_bytes);
   Config& config = recipe.config;
   config.mask_size = where != nullptr ? SizeOf(where->dtype) : 0;
   config.seeks_smallest = op->seeks_smallest;
-  for (int i = 0; i < results->count; ++i) {
-    config.results[i] = ResultFor(op->results[i], results->dtypes[i]);
+  for (int i = 0; i < results.count; ++i) {
+    config.results[i] = ResultFor(op->results[i], results.dtypes[i]);
   }
   CopyParameters(descriptor, &config);
-  AXISFOLD_RETURN_IF_ERROR(PlanSpaces(descriptor, x, where, &recipe));
+  AXISFOLD_RETURN_IF_ERROR(CopySpaces(problem, &recipe));
   return recipe;
 }
 

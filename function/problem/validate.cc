@@ -1,18 +1,12 @@
-// The rules for axes, shapes, result types and errors. Every interface and back
-// end goes through them.
-
-#include "axisfold/reduce_descriptor.h"
+#include "function/problem/validate.h"
 
 #include <cmath>
 #include <limits>
-#include <tuple>
 
-#include "function/problem/validate.h"
 #include "sdk/error.h"
 #include "sdk/geometry.h"
 
-namespace axisfold {
-namespace internal {
+namespace axisfold::internal {
 namespace {
 
 constexpr bool RowsFollowTheEnum() {
@@ -27,11 +21,41 @@ bool IsByteInteger(DType dtype) {
   return dtype == DType::kInt8 || dtype == DType::kUInt8;
 }
 
-DType ValueType(const ReduceDescriptor& descriptor, DType input) {
+DType ValueType(const OpInfo& op, const ReduceDescriptor& descriptor,
+                DType input) {
   if (descriptor.out_dtype) return *descriptor.out_dtype;
   if (descriptor.out_quantization) return input;
   if (descriptor.quantization) return DType::kFloat32;
-  return ApplyRule(InfoOf(descriptor.op).results[0].rule, input);
+  return ApplyRule(op.results[0].rule, input);
+}
+
+Status CheckParameters(const OpInfo& op, const ReduceDescriptor& descriptor) {
+  if (!IsValid(descriptor.op)) {
+    return InvalidArgument("unknown op ", static_cast<int>(descriptor.op));
+  }
+  if (descriptor.out_dtype && !IsValid(*descriptor.out_dtype)) {
+    return Error(StatusCode::kInvalidType, "out_dtype is an unknown type");
+  }
+  if (descriptor.backend == Backend::kEigen && !op.has(kHasFunctor)) {
+    return Error(StatusCode::kUnsupported, "the eigen back end has no ",
+                 op.name);
+  }
+  if (descriptor.quantization && !op.has(kTakesQuantized)) {
+    return InvalidArgument(op.name, " does not take quantised input");
+  }
+  if (descriptor.out_quantization && !descriptor.quantization) {
+    return InvalidArgument("only quantised input can be requantised");
+  }
+  if (op.has(kTakesDdof) && !std::isfinite(descriptor.ddof)) {
+    return InvalidArgument("ddof must be finite, not ", descriptor.ddof);
+  }
+  if (op.has(kTakesNorm) && descriptor.p != 1 && descriptor.p != 2) {
+    return InvalidArgument("p must be 1 or 2, not ", descriptor.p);
+  }
+  if (op.has(kTakesNorm) && !(descriptor.eps >= 0)) {
+    return InvalidArgument("eps must be 0 or more, not ", descriptor.eps);
+  }
+  return {};
 }
 
 Status CheckMask(const TensorSpec& where, const TensorSpec& x) {
@@ -85,9 +109,8 @@ Status CheckIndexType(DType dtype, int64_t extent, bool masked) {
   return {};
 }
 
-Status CheckForm(const ReduceDescriptor& descriptor, const TensorSpec& x,
-                 uint32_t axes, int64_t extent) {
-  const OpInfo& op = InfoOf(descriptor.op);
+Status CheckForm(const OpInfo& op, const ReduceDescriptor& descriptor,
+                 const TensorSpec& x, uint32_t axes, int64_t extent) {
   if (op.form == OpForm::kSelect && axes + 1 != 1U << x.rank()) {
     return Error(StatusCode::kInvalidAxis, op.name,
                  " runs over all axes, not over ", descriptor.axes.list());
@@ -125,44 +148,17 @@ DType ApplyRule(ResultRule rule, DType input) {
 }
 
 Status CheckParameters(const ReduceDescriptor& descriptor) {
-  if (static_cast<int>(descriptor.op) >= kNumOps) {
-    return InvalidArgument("unknown op ", static_cast<int>(descriptor.op));
-  }
-  const OpInfo& op = InfoOf(descriptor.op);
-  if (descriptor.out_dtype && !IsValid(*descriptor.out_dtype)) {
-    return Error(StatusCode::kInvalidType, "out_dtype is an unknown type");
-  }
-  if (descriptor.backend == Backend::kEigen && !op.has(kHasFunctor)) {
-    return Error(StatusCode::kUnsupported, "the eigen back end has no ",
-                 op.name);
-  }
-  if (descriptor.quantization && !op.has(kTakesQuantized)) {
-    return InvalidArgument(op.name, " does not take quantised input");
-  }
-  if (descriptor.out_quantization && !descriptor.quantization) {
-    return InvalidArgument("only quantised input can be requantised");
-  }
-  if (op.has(kTakesDdof) && !std::isfinite(descriptor.ddof)) {
-    return InvalidArgument("ddof must be finite, not ", descriptor.ddof);
-  }
-  if (op.has(kTakesNorm) && descriptor.p != 1 && descriptor.p != 2) {
-    return InvalidArgument("p must be 1 or 2, not ", descriptor.p);
-  }
-  if (op.has(kTakesNorm) && !(descriptor.eps >= 0)) {
-    return InvalidArgument("eps must be 0 or more, not ", descriptor.eps);
-  }
-  return {};
+  return CheckParameters(RowFor(descriptor), descriptor);
 }
 
-__attribute__((flatten)) Status Validate(const ReduceDescriptor& descriptor,
-                                         const TensorSpec& x,
-                                         const TensorSpec* where,
-                                         Signature* signature,
-                                         bool may_be_empty) {
-  AXISFOLD_RETURN_IF_ERROR(CheckParameters(descriptor));
+__attribute__((flatten)) Status Validate(Problem* problem) {
+  const OpInfo& op = problem->op;
+  const ReduceDescriptor& descriptor = problem->descriptor;
+  const TensorSpec& x = *problem->inputs[kX].spec;
+  const TensorSpec* where = problem->inputs[kWhere].spec;
+  AXISFOLD_RETURN_IF_ERROR(CheckParameters(op, descriptor));
   AXISFOLD_RETURN_IF_ERROR(x.Validate());
   if (where != nullptr) AXISFOLD_RETURN_IF_ERROR(CheckMask(*where, x));
-  const OpInfo& op = InfoOf(descriptor.op);
   if (op.results[0].rule == ResultRule::kFloatOnly && !IsFloat(x.dtype)) {
     return Error(StatusCode::kInvalidType, op.name, " needs floats, not ",
                  x.dtype);
@@ -173,7 +169,7 @@ __attribute__((flatten)) Status Validate(const ReduceDescriptor& descriptor,
     AXISFOLD_RETURN_IF_ERROR(
         ResolveAxes(descriptor.axes.list(), x.rank(), &axes));
   }
-  ResultSpecs& results = signature->results;
+  ResultSpecs& results = problem->results;
   int64_t extent = 1;
   for (int i = 0; i < x.rank(); ++i) {
     const bool reduced = (axes >> i & 1) != 0;
@@ -187,17 +183,17 @@ __attribute__((flatten)) Status Validate(const ReduceDescriptor& descriptor,
     }
   }
   if (op.form == OpForm::kSelect) results.shape.push_back(extent);
-  if (extent == 0 && op.has(kNeedsElement) && !may_be_empty) {
+  if (extent == 0 && op.has(kNeedsElement) && !problem->is_batch()) {
     return InvalidArgument(op.name, " of no elements is undefined: a reduced ",
                            "axis of shape ", x.shape, " is empty");
   }
-  AXISFOLD_RETURN_IF_ERROR(CheckForm(descriptor, x, axes, extent));
-  signature->axes = axes;
-  signature->extent = extent;
+  AXISFOLD_RETURN_IF_ERROR(CheckForm(op, descriptor, x, axes, extent));
+  problem->reduced_axes = axes;
+  problem->extent = extent;
 
   const bool index_only = op.results[0].rule == ResultRule::kIndex;
   results.count = op.num_results();
-  results.dtypes[0] = results.dtypes[1] = ValueType(descriptor, x.dtype);
+  results.dtypes[0] = results.dtypes[1] = ValueType(op, descriptor, x.dtype);
   if (op.has_index()) {
     DType& index = results.dtypes[results.count - 1];
     index = index_only ? descriptor.out_dtype.value_or(descriptor.index_dtype)
@@ -213,32 +209,13 @@ __attribute__((flatten)) Status Validate(const ReduceDescriptor& descriptor,
     AXISFOLD_RETURN_IF_ERROR(
         CheckQuantization(*descriptor.out_quantization, results.dtypes[0]));
   }
+  problem->num_results = results.num_elements();
   // Results may be eight times as wide as the input.
-  if (results.num_elements() > std::numeric_limits<int64_t>::max() / 32) {
+  if (problem->num_results > std::numeric_limits<int64_t>::max() / 32) {
     return InvalidArgument("a result of shape ", results.shape,
                            " is too large for 64-bit sizes");
   }
   return {};
 }
 
-}  // namespace internal
-
-bool operator==(const ReduceDescriptor& a, const ReduceDescriptor& b) {
-  const auto fields = [](const ReduceDescriptor& d) {
-    return std::tie(d.op, d.axes, d.keep_dims, d.out_dtype, d.index_dtype,
-                    d.skip_nan, d.quantization, d.out_quantization, d.backend,
-                    d.ddof, d.p, d.eps, d.k, d.largest, d.threshold);
-  };
-  return fields(a) == fields(b);
-}
-
-StatusOr<ResultSpecs> InferResults(const ReduceDescriptor& descriptor,
-                                   const TensorSpec& x,
-                                   const TensorSpec* where) {
-  internal::Signature signature;
-  AXISFOLD_RETURN_IF_ERROR(
-      internal::Validate(descriptor, x, where, &signature));
-  return signature.results;
-}
-
-}  // namespace axisfold
+}  // namespace axisfold::internal

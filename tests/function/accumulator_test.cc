@@ -105,6 +105,51 @@ TEST(Accumulator, KeepsTheBoundsOverManyBatches) {
   }
 }
 
+TEST(Accumulator, NothingOverflowsOrVanishesBetweenBatches) {
+  for (const Reals& values :
+       {Reals{1e308, 1e308, -1e308, 1e-300, 3e-300},
+        Reals{0, 1e-200, -3e-200, 0}, Reals{1e-200, 1, 1e200, -1e-100}}) {
+    const Array all(DType::kFloat64, values);
+    for (const Op op : {Op::kSum, Op::kMean, Op::kStd, Op::kProd}) {
+      Accumulator accumulator = Having({op}, *all.Indexed(0, 0));
+      for (int i = 1; i < all.shape()[0]; ++i) {
+        accumulator = *Accumulator::Deserialize(*accumulator.Serialize());
+        ASSERT_OK(accumulator.Update(*all.Indexed(0, i)));
+      }
+      EXPECT_EQ(
+          Mismatch(Expect({{op}, all}).elements[0], Finished(accumulator)), "")
+          << Describe({{op}, all});
+    }
+  }
+}
+
+// What version 1 saved after one float64: the fields and then the count, behind
+// a header that has not changed.
+Accumulator FromVersion1(Op op, const std::vector<double>& fields) {
+  const std::string today =
+      *Having({op}, Array(DType::kFloat64, Reals{1})).Serialize();
+  const size_t header = today.size() - (fields.size() + 2) * 8;
+  std::string saved = today.substr(0, header);
+  saved[8] = 1;
+  saved.append(reinterpret_cast<const char*>(fields.data()), fields.size() * 8);
+  return *Accumulator::Deserialize(saved + today.substr(today.size() - 8));
+}
+
+TEST(Accumulator, StatesOfVersion1GainTheWiderRange) {
+  const auto after = [](Accumulator accumulator, const Reals& more) {
+    EXPECT_OK(accumulator.Update(Array(DType::kFloat64, more)));
+    return Finished(accumulator)[0];
+  };
+  EXPECT_EQ(after(FromVersion1(Op::kMean, {0x1p1023, 0}), {0x1p1023}),
+            0x1p1023);
+  EXPECT_EQ(after(FromVersion1(Op::kProd, {0x1p1000}), {0x1p1000, 0x1p-1000}),
+            0x1p1000);
+  EXPECT_EQ(after(FromVersion1(Op::kStd, {1, 0x1p900, 0, 0, 0}), {-0x1p900}),
+            0x1p900);
+  EXPECT_EQ(after(FromVersion1(Op::kStd, {1, 0, 0, 0, 0}), {0x1p-900}),
+            0x1p-901);
+}
+
 TEST(Accumulator, IsForTheOpsThatTheTableMarks) {
   for (const OpInfo& op : kOps) {
     EXPECT_EQ(Accumulator::Create({op.op}).ok(), op.has(kAccumulates))

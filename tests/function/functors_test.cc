@@ -36,7 +36,7 @@ void ExpectReduces(Op op, const Dims& axes, const MutableTensorView& x,
   for (int seed = 0; seed < 20; ++seed) {
     Random random(seed);
     Case c = {{op, Axes::Exactly(axes), false, y.dtype()}, Array(x.spec())};
-    c.origin = FillRandomly(InfoOf(op), c.x, &random);
+    c.origin = FillRandomly(c.x, &random);
     Store(ValuesOf(c.x), x);
     ASSERT_OK(reduce());
     ASSERT_EQ(Mismatch(Expect(c), y), "") << Describe(c);

@@ -2,6 +2,8 @@
 // the corners of docs/numerics.md. They check the reference too.
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "tests/support/check.h"
 #include "tests/support/expected.h"
@@ -106,6 +108,67 @@ TEST(KnownAnswers, NothingOverflowsOrVanishesMidway) {
   EXPECT_TRUE(Gives({Op::kLogSumExp}, kF32, {1e30, 1e30}, {1e30}));
 }
 
+TEST(KnownAnswers, NorInFloat64) {
+  const auto eps = &ReduceDescriptor::eps;
+  const Real half = std::sqrt(0.5L);
+  EXPECT_TRUE(Gives({Op::kMean}, kF64, {1e308, 1e308}, {1e308}));
+  EXPECT_TRUE(Gives({Op::kSum}, kF64, {1e308, 1e308, -1e308}, {1e308}));
+  EXPECT_TRUE(Gives({Op::kSum}, kF64, {1e308, 1e308, -kInf}, {-kInf}));
+  EXPECT_TRUE(Gives({Op::kMean}, kF64, Reals(100'000, 1e305), {1e305}));
+  EXPECT_TRUE(Gives({Op::kStd}, kF64, {1e200, -1e200}, {1e200}));
+  EXPECT_TRUE(Gives({Op::kStd}, kF64, {1e-200, -1e-200}, {1e-200}));
+  EXPECT_TRUE(Gives({Op::kVar}, kF64, {1e154, -1e154, 1e154, -1e154}, {1e308}));
+  EXPECT_TRUE(
+      Gives({Op::kMeanStd}, kF64, {1.7e308, 1.5e308}, {1.6e308, 1e307}));
+  EXPECT_TRUE(Gives({Op::kL2Norm}, kF64, {1e200, -1e200}, {1e200 / half}));
+  EXPECT_TRUE(Gives({Op::kL2Norm}, kF64, {0x3p-1074, 0x4p-1074}, {0x5p-1074}));
+  EXPECT_TRUE(Gives({Op::kNormalize}, kF64, {1e200, -1e200}, {half, -half}));
+  EXPECT_TRUE(Gives({Op::kNormalize}, kF64, {1.7e308, 1.7e308}, {half, half}));
+  EXPECT_TRUE(Gives({Op::kNormalize}, kF64, {1e140, 1e-160}, {1, 1e-300}));
+  EXPECT_TRUE(Gives(With({Op::kNormalize}, eps, 0), kF64, {3e-170, 4e-170},
+                    {0.6, 0.8}));
+  EXPECT_TRUE(Gives(With({Op::kNormalize}, &ReduceDescriptor::p, 1), kF64,
+                    {1e308, 1e308}, {0.5, 0.5}));
+}
+
+TEST(KnownAnswers, NorInAProduct) {
+  Reals counting(303);
+  std::iota(counting.begin(), counting.end(), 0);
+  EXPECT_TRUE(Gives({Op::kProd}, kF64, counting, {0}));
+  Reals alternating(8000, 2);
+  for (size_t i = 1; i < alternating.size(); i += 2) alternating[i] = 0.5;
+  EXPECT_TRUE(Gives({Op::kProd}, kF32, alternating, {1}));
+  std::sort(alternating.begin(), alternating.end());
+  EXPECT_TRUE(Gives({Op::kProd}, kF16, alternating, {1}));
+  // The first two give a subnormal number, which has lost most of its bits.
+  EXPECT_TRUE(
+      Gives({Op::kProd}, kF64, {1.1e-161, 1.1e-161, 1e300}, {1.21e-22}));
+  EXPECT_TRUE(Gives({Op::kProd}, kF64, {0x1p-1074, 0x1p1000, 0x1p80}, {64}));
+  EXPECT_TRUE(Gives({Op::kProd}, kF64, {1e-300, 1e-300, kInf}, {kInf}));
+  EXPECT_TRUE(Gives({Op::kProd}, kF64, {1e300, 0, kInf}, {kNaN}));
+}
+
+TEST(KnownAnswers, NorWhereOnlyTheResultIsFloat64) {
+  EXPECT_TRUE(
+      Gives(As(Op::kLogSoftmax, kF64), kF32, {3e38, -3e38}, {0, -6e38}));
+  EXPECT_TRUE(
+      Gives(As(Op::kSoftmax, kF64), kF32, {0, -200}, {1, std::exp(-200.0)}));
+  EXPECT_TRUE(Gives(As(Op::kNormalize, kF64), kF32, {1e30, 1e-30}, {1, 1e-60}));
+}
+
+TEST(KnownAnswers, LongIntegersKeepTheirLowBits) {
+  for (const Real first : {17e17L, -0x1p63L, 0x1p63L - 100, 0x1p64L - 100}) {
+    Reals counting(100);
+    std::iota(counting.begin(), counting.end(), first);
+    const DType dtype = first < 0x1p63L ? DType::kInt64 : DType::kUInt64;
+    EXPECT_TRUE(Gives({Op::kVar}, dtype, counting, {833.25}));
+  }
+  EXPECT_TRUE(
+      Gives({Op::kStd}, DType::kInt64, {INT64_MIN, INT64_MAX}, {0x1p63}));
+  EXPECT_TRUE(
+      Gives({Op::kMean}, DType::kInt64, {0x1p62L + 1, -0x1p62L}, {0.5}));
+}
+
 TEST(KnownAnswers, Infinities) {
   for (const DType dtype : {kF16, DType::kBFloat16, kF32, kF64}) {
     EXPECT_TRUE(Gives({Op::kMax}, dtype, {-10}, {-10}));
@@ -164,6 +227,25 @@ TEST(KnownAnswers, LeftOutElements) {
       Gives(SkippingNaN({Op::kMaxWithIndex}), kF32, {kNaN}, {kNaN, -1}));
   EXPECT_TRUE(Gives(SkippingNaN({Op::kSoftmax}), kF32, {kNaN, 5}, {0, 1}));
   EXPECT_TRUE(Gives(SkippingNaN(Top(2)), kF32, {kNaN, 5}, {5, kNaN, 1, -1}));
+}
+
+TEST(KnownAnswers, LeftOutElementsIgnoreTheRestOfTheirRow) {
+  const auto gives = [](Op op, const Reals& x, const Reals& mask,
+                        const Reals& answers) {
+    const Case c = {{op}, {kF32, x}, Array(DType::kBool, mask)};
+    return OnEveryEngine(c, [&](const Case& on_engine) {
+      const Reals actual = ValuesOf(RunCase(on_engine).first);
+      return std::equal(answers.begin(), answers.end(), actual.begin(), Same)
+                 ? ""
+                 : "other values";
+    });
+  };
+  EXPECT_TRUE(gives(Op::kSoftmax, {1, 2}, {0, 0}, {0, 0}));
+  EXPECT_TRUE(gives(Op::kLogSoftmax, {1, 2}, {0, 0}, {-kInf, -kInf}));
+  EXPECT_TRUE(gives(Op::kSoftmax, {1, kInf, 2}, {0, 1, 1}, {0, kNaN, kNaN}));
+  EXPECT_TRUE(gives(Op::kSoftmax, {-kInf, 2}, {1, 0}, {kNaN, 0}));
+  EXPECT_TRUE(gives(Op::kNormalize, {kNaN, 1, 2}, {1, 0, 1}, {kNaN, 0, kNaN}));
+  EXPECT_TRUE(Gives(SkippingNaN({Op::kSoftmax}), kF64, {kNaN}, {0}));
 }
 
 TEST(KnownAnswers, OutDTypeChangesOnlyTheLastConversion) {

@@ -8,6 +8,7 @@
 
 #include "axisfold/reduce.h"
 #include "axisfold/reduce_plan.h"
+#include "sdk/float_mode.h"
 #include "tests/support/assertions.h"
 #include "tests/support/check.h"
 #include "tests/support/executors.h"
@@ -15,6 +16,9 @@
 
 namespace axisfold::test {
 namespace {
+
+using internal::FloatMode;
+using internal::ScopedFloatMode;
 
 class Threads : public OpTest {};
 INSTANTIATE_FOR_OPS(Threads, true);
@@ -92,6 +96,74 @@ TEST(Splitting, SurvivesAnotherReductionOnTheSameThread) {
       function::Sum({twos.data(), {1 << 20}}, &sum, {}, false, {&executor}));
   EXPECT_GT(executor.tasks(), 1);
   EXPECT_EQ(*sum.data<float>(), 2 << 20);
+}
+
+// Sums 2^20 of the least subnormal numbers, in the calling thread's mode.
+Reals SumSubnormals(Executor* executor) {
+  const std::vector<uint32_t> bits(1 << 20, 1);
+  Tensor sums;
+  EXPECT_OK(function::Sum({bits.data(), {DType::kFloat32, {1024, 1024}}}, &sums,
+                          {1}, false, {executor}));
+  return ValuesOf({sums.data(), {DType::kUInt32, {1024}}});
+}
+
+// Runs the tasks on a new thread that has a mode of its own.
+class OwnMode : public Backwards {
+ public:
+  explicit OwnMode(FloatMode mode) : mode_(mode) {}
+
+  void ParallelFor(int64_t count, Task task) override {
+    std::thread([&] {
+      const ScopedFloatMode scope(mode_);
+      Backwards::ParallelFor(count, task);
+      // The worker has its own mode back.
+      EXPECT_EQ(SumSubnormals(nullptr), expected_);
+    }).join();
+  }
+
+ private:
+  const FloatMode mode_;
+  const Reals expected_ = [&] {
+    const ScopedFloatMode scope(mode_);
+    return SumSubnormals(nullptr);
+  }();
+};
+
+TEST(Splitting, WorkersTakeOnTheCallersFloatingPointMode) {
+  const FloatMode usual = FloatMode::Current();
+  OwnMode flushing_workers(usual.Flushing());
+  OwnMode usual_workers(usual);
+  EXPECT_EQ(SumSubnormals(&flushing_workers), Reals(1024, 1024));
+  EXPECT_GT(flushing_workers.tasks(), 1);
+  const ScopedFloatMode scope(usual.Flushing());
+  EXPECT_EQ(SumSubnormals(&usual_workers),
+            Reals(1024, FloatMode::CanFlush() ? 0 : 1024));
+}
+
+// Changes the input after each round of tasks.
+class Meddling : public Backwards {
+ public:
+  explicit Meddling(std::vector<float>* x) : x_(*x) {}
+
+  void ParallelFor(int64_t count, Task task) override {
+    Backwards::ParallelFor(count, task);
+    for (size_t i = 0; i < x_.size(); i += 2) x_[i] = 0;
+  }
+
+ private:
+  std::vector<float>& x_;
+};
+
+TEST(Splitting, SelectAboveLeavesNoGapsIfItsInputChanges) {
+  std::vector<float> x(1 << 17, 1);
+  Meddling executor(&x);
+  Tensor values;
+  Tensor indices;
+  ASSERT_OK(function::SelectAbove({x.data(), {1 << 17}}, &values, &indices, 0,
+                                  {&executor}));
+  Reals odd(1 << 16);
+  for (size_t i = 0; i < odd.size(); ++i) odd[i] = 2 * i + 1;
+  EXPECT_EQ(ValuesOf(indices), odd);
 }
 
 TEST(Fork, ChildReducesWithTheParentsPool) {

@@ -9,8 +9,6 @@
 namespace axisfold::test {
 namespace {
 
-constexpr Interval kAnything = {kInf, -kInf};
-
 DType ResultType(const Case& c, ResultRule rule) {
   const ReduceDescriptor& d = c.descriptor;
   const DType x = c.x.dtype();
@@ -74,7 +72,6 @@ Real Dequantize(const Quantization& q, Real x) {
 
 // Rounding keeps order, so the ends of the tolerance bound the result.
 Interval Convert(const Bounded& exact, DType dtype) {
-  if (std::isinf(exact.tolerance)) return kAnything;
   const Real low = exact.value - exact.tolerance;
   const Real high = exact.value + exact.tolerance;
   if (dtype == DType::kBool && low < high && low <= 0 && high >= 0) {
@@ -93,7 +90,7 @@ Bounded Requantize(const Quantization& q, const Bounded& exact) {
 }  // namespace
 
 bool Interval::Holds(Real value) const {
-  return low > high || Same(value, low) || (low <= value && value <= high);
+  return Same(value, low) || (low <= value && value <= high);
 }
 
 Expected Expect(const Case& c) {
@@ -116,7 +113,10 @@ Expected Expect(const Case& c) {
   const Reals mask = c.where ? BroadcastMask(*c.where, c.x.shape()) : Reals();
   const Rows from(c, c.x.shape());
   const Rows to(c, full_shape);
-  Row row = {c.x.dtype(), c.reduced_extent(), {}};
+  Row row = {c.x.dtype(),
+             c.reduced_extent(),
+             {},
+             expected.specs.dtypes[0] == DType::kFloat64};
   for (size_t i = 0; i < from.starts.size(); ++i) {
     row.elements.clear();
     for (int64_t j = 0; j < row.extent; ++j) {

@@ -128,7 +128,7 @@ void ChooseParameters(const OpInfo& op, Random& r, Case* c) {
   d.skip_nan = r.OneIn(IsFloat(c->x.dtype()) ? 5 : 20);
   d.ddof = r.Pick({0.0, 0.0, 1.0, 2.5});
   d.p = r.Pick({1, 2});
-  d.eps = r.Pick({1e-12, 1e-12, 0.5});
+  d.eps = r.Pick({1e-12, 1e-12, 0.0, 0.5});
   const int64_t extent = c->reduced_extent();
   d.k = std::min(extent, r.Pick<int64_t>({0, 1, 2, 3, 5, 5, 17, 50, extent,
                                           r.LogUniform(1, extent + 1)}));
@@ -164,7 +164,7 @@ Case RandomCase(const OpInfo& op, DType dtype, uint64_t seed, Size size) {
   Case c = {{op.op, RandomAxes(op.form, shape.size(), r)},
             RandomLayout(dtype, shape, r)};
   c.origin = "AXISFOLD_TEST_SEED=" + std::to_string(seed) + ": " +
-             FillRandomly(op, c.x, &r);
+             FillRandomly(c.x, &r);
   if (r.OneIn(5)) c.where = RandomMask(shape, r);
   ChooseParameters(op, r, &c);
   ChooseTypes(op, r, &c);

@@ -13,24 +13,19 @@ struct Distribution {
   std::function<Real(int64_t position)> draw;
 };
 
-bool OnlyCompares(const OpInfo& op) {
-  const ResultRule rule = op.results[0].rule;
-  return rule != ResultRule::kTotal && rule != ResultRule::kReal &&
-         rule != ResultRule::kFloatOnly;
-}
-
 }  // namespace
 
-std::string FillRandomly(const OpInfo& op, const MutableTensorView& x,
-                         Random* random) {
+std::string FillRandomly(const MutableTensorView& x, Random* random) {
   Random& r = *random;
   const DType dtype = x.dtype();
   const bool is_float = IsFloat(dtype);
   const int64_t count = x.num_elements();
-  // Arithmetic on float64 may overflow midway.
-  const Real high = std::min(Highest(dtype), OnlyCompares(op) ? kInf : 1e100L);
-  const Real low = std::max(Lowest(dtype), -high);
-  const Real tiny = dtype == DType::kFloat16 ? 0x1p-20 : 1 / high;
+  const Real high = Highest(dtype);
+  const Real low = Lowest(dtype);
+  // Their squares vanish. Some are subnormal themselves.
+  const Real tiny = dtype == DType::kFloat16
+                        ? 0x1p-20
+                        : std::pow(high, -r.Pick({0.55L, 1.0L}));
   const Real spread = is_float ? r.Pick({1, 1, 10, 100}) : r.Pick({3, 100});
   const Real centre = low < 0 ? 0 : spread;
   const auto whole_range = [&] {
@@ -56,6 +51,18 @@ std::string FillRandomly(const OpInfo& op, const MutableTensorView& x,
       {"extremes", [&](int64_t) { return r.OneIn(8) ? low : high; }},
       {"far from zero",
        [&](int64_t) { return std::min(high / 2, 1e5L) + 2 * r.Signed(); }},
+      // A few steps apart, in the last bits.
+      {"close together",
+       [&](int64_t) {
+         const Real step = is_float ? std::abs(constant) * 0x1p-52 : 1;
+         return constant + step * r.Below(5);
+       }},
+      // Their products leave the range, and may come back.
+      {"huge, then small",
+       [&](int64_t i) {
+         const Real size = std::pow(high, 0.4L) * (1 + r.Unit() / 64);
+         return is_float && 2 * i >= count ? 1 / size : size;
+       }},
       // Their products neither overflow nor become zero.
       {"near one or odd",
        [&](int64_t) {

@@ -11,8 +11,7 @@ namespace axisfold::test {
 
 // Fills x from one of many distributions, each of which exposes a kind of
 // fault, and returns its name.
-std::string FillRandomly(const OpInfo& op, const MutableTensorView& x,
-                         Random* random);
+std::string FillRandomly(const MutableTensorView& x, Random* random);
 
 }  // namespace axisfold::test
 

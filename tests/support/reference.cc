@@ -12,18 +12,23 @@ namespace {
 struct Bounds {
   Real sum;
   Real other;
-  Real smallest_normal;
 };
 
 Bounds BoundsOf(DType dtype) {
-  return IsFloat(dtype) && dtype != DType::kFloat64
-             ? Bounds{0x1p-20, 0x1p-19, FLT_MIN}
-             : Bounds{0x1p-46, 0x1p-40, DBL_MIN};
+  return IsFloat(dtype) && dtype != DType::kFloat64 ? Bounds{0x1p-20, 0x1p-19}
+                                                    : Bounds{0x1p-46, 0x1p-40};
+}
+
+Real SmallestNormal(DType dtype) {
+  return IsFloat(dtype) && dtype != DType::kFloat64 ? FLT_MIN : DBL_MIN;
 }
 
 Bounded Within(const Row& row, Real value, Real tolerance) {
   if (!std::isfinite(value)) return {value};
-  return {value, tolerance + BoundsOf(row.dtype).smallest_normal};
+  // What the result's type can hold must not vanish.
+  return {value,
+          tolerance +
+              (row.has_float64_result ? DBL_MIN : SmallestNormal(row.dtype))};
 }
 
 Bounded Relative(const Row& row, Real value, Real factor = 1) {
@@ -84,23 +89,20 @@ Element Extreme(const Row& row, bool largest) {
   return best;
 }
 
-// In float64, in any order: what may overflow or vanish midway is left open.
+// With an exponent of its own, so that nothing overflows or vanishes midway.
 Bounded FloatProduct(const Row& row) {
-  if (!row.elements.empty() && std::isnan(Extreme(row, true).value)) {
-    return {kNaN};
-  }
-  Real special = 1;
-  Real large = 1;
-  Real small = 1;
+  Real mantissa = 1;
+  int64_t exponent = 0;
   for (const Element& element : row.elements) {
-    const Real x = element.value;
-    Real& part = x == 0 || std::isinf(x) ? special : Abs(x) > 1 ? large : small;
-    part *= x;
-    if (Abs(large) > 0x1p1000 || Abs(small) < 0x1p-1000) return {0, kInf};
+    int shift = 0;
+    mantissa *= element.value;
+    if (std::isfinite(mantissa)) mantissa = std::frexp(mantissa, &shift);
+    exponent += shift;
   }
-  const Real product = special * large * small;
-  const Real per_step = BoundsOf(row.dtype).sum * 0x1p-24 + 0x1p-52;
-  return Within(row, product, Abs(product) * row.elements.size() * per_step);
+  // That is past float64's range, and within a Real's.
+  const Real product =
+      std::ldexp(mantissa, std::clamp<int64_t>(exponent, -4000, 4000));
+  return Within(row, product, Abs(product) * row.elements.size() * 0x1p-52);
 }
 
 Bounded Variance(const Row& row, double ddof, bool root) {
@@ -111,11 +113,7 @@ Bounded Variance(const Row& row, double ddof, bool root) {
   const Real squares =
       Total(row, [&](Real x) { return Square(x - first - shift); });
   const Real variance = squares / std::max<Real>(count - ddof, 0);
-  // 64-bit elements can lie further from zero than the bound's 10^5 deviations.
-  const Real deviations = Abs(first + shift) / std::sqrt(squares / count);
-  const bool beyond = SizeOf(row.dtype) == 8 && squares > 0 && deviations > 1e5;
-  return Relative(row, root ? std::sqrt(variance) : variance,
-                  beyond ? deviations / 1e5 : 1);
+  return Relative(row, root ? std::sqrt(variance) : variance);
 }
 
 RowResults WithIndices(const std::vector<Element>& elements) {
@@ -155,9 +153,10 @@ RowResults SelectAbove(const Row& row, Real threshold) {
   return WithIndices(selected);
 }
 
+// A left-out element gives `left_out`, whatever the others hold.
 template <typename Function>
 RowResults Map(const Row& row, Real left_out, const Function& function) {
-  std::vector<Bounded> mapped(row.extent, function(left_out));
+  std::vector<Bounded> mapped(row.extent, {left_out});
   for (const Element& element : row.elements) {
     mapped[element.index] = function(element.value);
   }
@@ -180,18 +179,21 @@ RowResults Exponentials(ReduceOp op, const Row& row) {
   if (op == ReduceOp::kLogSumExp) {
     return {{logarithm(std::isfinite(max) ? max + log_sum : max)}};
   }
-  return Map(row, -kInf, [&](Real x) -> Bounded {
-    if (!std::isfinite(max)) return {kNaN};
-    if (op == ReduceOp::kLogSoftmax) return logarithm(x - max - log_sum);
-    if (x == -kInf) return {0};
-    return Relative(row, Exp(x - max) / sum, 1 + max - x);
-  });
+  return Map(row, op == ReduceOp::kLogSoftmax ? -kInf : 0,
+             [&](Real x) -> Bounded {
+               if (!std::isfinite(max)) return {kNaN};
+               if (op == ReduceOp::kLogSoftmax)
+                 return logarithm(x - max - log_sum);
+               if (x == -kInf) return {0};
+               return Relative(row, Exp(x - max) / sum, 1 + (max - x));
+             });
 }
 
 RowResults Normalize(const Row& row, int p, Real eps) {
   const Real norm = p == 1 ? Total(row, Abs) : std::sqrt(Total(row, Square));
-  return Map(row, 0,
-             [&](Real x) { return Relative(row, x / std::max(norm, eps)); });
+  return Map(row, 0, [&](Real x) {
+    return Relative(row, norm == 0 ? 0 : x / std::max(norm, eps));
+  });
 }
 
 }  // namespace

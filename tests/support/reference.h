@@ -16,7 +16,7 @@ namespace axisfold::test {
 // A result's element before the last conversion.
 struct Bounded {
   Real value = 0;
-  Real tolerance = 0;  // Infinite where the contract promises nothing.
+  Real tolerance = 0;
 };
 
 struct Element {
@@ -29,6 +29,7 @@ struct Row {
   DType dtype;
   int64_t extent;
   std::vector<Element> elements;
+  bool has_float64_result = false;
 };
 
 struct RowResults {

@@ -1,12 +1,13 @@
-// The Eigen back end: the functors' reductions, on the driver's tiles. The
-// driver widens every type to one of a few while it packs, which keeps the
-// instantiations few and gives Eigen aligned, dense memory.
+// The functors' reductions, on the walk's tiles. The walk widens every type to
+// one of a few while it packs, which keeps the instantiations few and gives
+// Eigen aligned, dense memory.
+
+#include "function/cpu/eigen/kernels.h"
 
 #include <array>
 #include <type_traits>
 
 #include "axisfold/detail/eigen_reductions.h"
-#include "function/cpu/kernel.h"
 
 namespace axisfold::internal {
 namespace {
@@ -34,7 +35,7 @@ class EigenKernel final : public Kernel {
         reinterpret_cast<const Stored*>(tile.data), tile.lines(), tile.width());
     Eigen::TensorMap<Eigen::Tensor<State, 1, Eigen::RowMajor>> y(
         states.field<State>(0), tile.outputs);
-    if (tile.layout == Layout::kRows) {
+    if (tile.layout() == Layout::kRows) {
       y = Reduction::Fold(x, FixedAxis<1>());
     } else if constexpr (kRounds) {
       // Eigen's vectorised columns round in another order than those left over,
@@ -77,9 +78,9 @@ class EigenKernel final : public Kernel {
       WriteElement(Cast<T>(Narrow::kNeutral), &neutral);
     });
     field_size = sizeof(State);
-    needs_packing = true;
-    lanes = 4;
-    min_row_length = 8;
+    loops.needs_packing = true;
+    loops.lanes = 4;
+    loops.min_row_length = 8;
     cost = 4;
   }
 };
@@ -93,7 +94,11 @@ const Kernel* KernelFor(DType dtype) {
   }
   if constexpr (kRule == ResultRule::kTruth) {
     if (!IsFloat(dtype)) return EigenKernel<kOp, bool>::For(dtype);
-  } else if constexpr (kRule != ResultRule::kReal) {
+  } else if constexpr (kRule == ResultRule::kReal) {
+    // A float64 would lose their low bits.
+    if (dtype == DType::kInt64) return EigenKernel<kOp, int64_t>::For(dtype);
+    if (dtype == DType::kUInt64) return EigenKernel<kOp, uint64_t>::For(dtype);
+  } else {
     if (KindOf(dtype) == DTypeKind::kUnsigned) {
       return EigenKernel<kOp, uint64_t>::For(dtype);
     }

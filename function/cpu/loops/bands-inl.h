@@ -23,17 +23,12 @@ constexpr int kBandVectors =
                                                                            : 8;
 
 template <typename R>
-constexpr bool kFoldsBands = kReadsAhead<R> && !kIsCompact<R> &&
+constexpr bool kFoldsBands = kReadsAhead<R> && !kIsGeneral<R> &&
                              !R::kVariesByOutput && !kIsPair<AccOf<R>>;
 
-// For Kernel::max_band_width.
+// For LoopSet::max_band_width.
 template <typename R>
 constexpr int kMaxBandWidth = kFoldsBands<R> ? kBandVectors<R>* R::kStep : 0;
-
-template <typename R>
-HWY_INLINE bool IsBand(const Tile& tile) {
-  return kFoldsBands<R> && tile.hints.is_band;
-}
 
 // Calls `body(i)` for each i below `count`, unrolled.
 template <int kMost, int kNext = 0, typename Body>

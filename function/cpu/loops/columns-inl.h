@@ -19,19 +19,27 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // Lines this far apart are streams of their own. No packed tile has two.
 constexpr int64_t kDistantBytes = kTileBytes;
 
-// A sweep merges 2, 4 or 8 lines in registers; this is the logarithm. Caches
-// serve four best and DRAM eight. It also takes eight to repay loading and
-// storing a partial that is wider than its elements, or merging one of 64-bit
-// integers. Two suit long lines that are read ahead, if nothing need widen.
+// A sweep merges a few lines in registers before it stores their partials. A
+// slow reducer gains nothing from more than four.
+template <typename R>
+constexpr int kMostLinesPerSweep = R::kIsSlow && !kIsGeneral<R> ? 4 : 8;
+
+// It takes all eight lines to repay loading and storing a partial that is wider
+// than its elements, or merging one of 64-bit integers. Only a reducer that
+// prefetches, and never widens, gains from as few as two.
+template <typename R>
+constexpr int LeastLinesPerSweep() {
+  using Lane = typename R::Lane;
+  constexpr bool kIsLight = sizeof(AccOf<R>) == R::kStep * R::kSize &&
+                            (kIsFloat<Lane> || sizeof(Lane) < 8);
+  if (kIsGeneral<R> || !kIsLight) return kMostLinesPerSweep<R>;
+  return kReadsAhead<R> && R::kIdempotent ? 2 : 4;
+}
+
+// The logarithm of the lines in a sweep.
 template <typename R>
 HWY_INLINE int SweepShift(const Tile& tile) {
-  using Lane = typename R::Lane;
-  constexpr bool kLight = sizeof(AccOf<R>) == R::kStep * R::kSize &&
-                          (kIsFloat<Lane> || sizeof(Lane) < 8);
-  if (kIsCompact<R> || IsBand<R>(tile)) return 3;
-  if (R::kIsSlow) return 2;
-  if (!kLight || !tile.hints.streams_from_cache) return 3;
-  return kReadsAhead<R> && R::kIdempotent && tile.stride >= kLead ? 1 : 2;
+  return kIsGeneral<R> ? 3 : __builtin_ctz(tile.route.lines_per_sweep);
 }
 
 template <typename R>
@@ -51,19 +59,19 @@ struct Sweeps {
 };
 
 // The whole sweeps, and then up to two series for the lines left over.
-struct Schedule {
+struct SweepOrder {
   Sweeps series[3];
   int count = 0;
 };
 
-// Plans sweeps `begin` to `end`. The lines left over count as the last one, and
+// Lists sweeps `begin` to `end`. The lines left over count as the last one, and
 // are taken up to `most_left` at a time.
-HWY_NOINLINE inline void PlanSweeps(const Tile& tile, int shift, bool in_order,
-                                    int most_left, int64_t begin, int64_t end,
-                                    Schedule* schedule) {
+HWY_NOINLINE inline void OrderSweeps(const Tile& tile, int shift, bool in_order,
+                                     int most_left, int64_t begin, int64_t end,
+                                     SweepOrder* order) {
   const auto add = [&](Sweeps sweeps) HWY_ATTR {
-    sweeps.fresh = schedule->count == 0;
-    schedule->series[schedule->count++] = sweeps;
+    sweeps.fresh = order->count == 0;
+    order->series[order->count++] = sweeps;
   };
   const int64_t lines = int64_t{1} << shift;
   const int64_t full = tile.length >> shift;
@@ -82,8 +90,8 @@ HWY_NOINLINE inline void PlanSweeps(const Tile& tile, int shift, bool in_order,
   }
 }
 
-// Goes across some lines, into a strip of partials that stays in cache. Walking
-// down a narrow strip instead would starve the prefetchers. If the last vector
+// Goes across some lines, into partials that stay in cache. Walking down a few
+// columns instead would starve the prefetchers. If the last vector
 // overlaps the one before it, its partials are in `edge`.
 template <int kLines, typename R>
 HWY_INLINE void Sweep(R& reducer, const std::byte* const (&lines)[kLines],
@@ -102,12 +110,13 @@ HWY_INLINE void Sweep(R& reducer, const std::byte* const (&lines)[kLines],
           reducer,
           [&](int64_t i) HWY_ATTR {
             const std::byte* from = lines[i] + column * R::kSize;
-            if (kPrefetches)
-              Prefetch(from, kLead * 3 / 4 / std::max(kLines, 3));
+            if (kPrefetches) Prefetch(from, LeadInSweep(kLines));
             return reducer.Load(from);
           },
           position);
-      // A second copy of the loop would gain less than it takes room.
+      // This keeps g++ from copying the loop for each value of `fresh`, which
+      // would
+      // gain little for its size.
       fresh = Opaque(fresh);
       if (!fresh) acc = reducer.Merge(LoadAcc<AccOf<R>>(partials, slot), acc);
       StoreAcc(acc, partials, slot);
@@ -163,22 +172,22 @@ template <typename R>
 HWY_NOINLINE void FoldSweeps(const R& reducer, const Tile& tile, int64_t begin,
                              int64_t end, Partials<typename R::Lane> partials) {
   if constexpr (kFoldsBands<R>) {
-    if (IsBand<R>(tile)) {
+    if (tile.route.loop == Loop::kBands) {
       return FoldBand(reducer, tile, 8 * begin, std::min(8 * end, tile.length),
                       partials);
     }
   }
-  Schedule schedule;
-  PlanSweeps(tile, SweepShift<R>(tile), R::kTracksPosition,
-             kIsCompact<R> ? 1 : 4, begin, end, &schedule);
+  SweepOrder order;
+  OrderSweeps(tile, SweepShift<R>(tile), R::kTracksPosition,
+              kIsGeneral<R> ? 1 : 4, begin, end, &order);
 #pragma GCC unroll 1
-  for (int i = 0; i < schedule.count; ++i) {
-    const Sweeps& sweeps = schedule.series[i];
+  for (int i = 0; i < order.count; ++i) {
+    const Sweeps& sweeps = order.series[i];
     auto* loop = SweepPlanes<1, R>;
-    if constexpr (kIsCompact<R> || !R::kIsSlow) {
+    if constexpr (kMostLinesPerSweep<R> == 8) {
       if (sweeps.lines == 8) loop = SweepPlanes<8, R>;
     }
-    if constexpr (!kIsCompact<R>) {
+    if constexpr (!kIsGeneral<R>) {
       if (sweeps.lines == 4) loop = SweepPlanes<4, R>;
       if (sweeps.lines == 3) loop = SweepPlanes<3, R>;
       if (sweeps.lines == 2) loop = SweepPlanes<2, R>;

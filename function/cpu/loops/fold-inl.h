@@ -1,5 +1,9 @@
-// Reduces a tile with any reducer. Every output goes through the same
-// operations in the same order, so equal rows give equal bits.
+// Reduces a tile with any reducer, by the loop that the tile's route names.
+// Every output goes through the same operations in the same order, so equal
+// rows give equal bits.
+//
+// A general reducer has one loop for each layout and length, which stands in
+// for whichever is named. So it can redo a tile that was planned for another.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_CPU_LOOPS_FOLD_INL_H_) == \
@@ -14,46 +18,74 @@
 #include "function/cpu/loops/long_rows-inl.h"
 #include "function/cpu/loops/records-inl.h"
 #include "function/cpu/loops/short_rows-inl.h"
-#include "function/cpu/ops/families.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
+
+// A row may be one span of any length, unless it rounds or is read in streams.
+template <typename R>
+constexpr bool kNeedsLongRows = R::kRounds || kStreams<R> > 1;
+
+// The loops that Fold has for these reducers, for the planner to choose from.
+template <typename R, typename ForRows = R>
+constexpr LoopSet LoopsOf() {
+  LoopSet loops;
+  loops.is_tuned = !kIsGeneral<R>;
+  loops.lanes = loops.min_row_length = ForRows::kStep;
+
+  if (kNeedsLongRows<ForRows>)
+    loops.max_short_row = kShortRowVectors * ForRows::kStep;
+  // Without rounding there is no limit on depth, and one span is faster.
+  if (!ForRows::kRounds)
+    loops.max_short_row_in_one_stream = 4 * loops.max_short_row;
+  if (!kIsGeneral<ForRows>) {
+    loops.max_batched_row = kHasBursts<ForRows>
+                                ? kBurstVectors * ForRows::kStep - 1
+                                : loops.max_short_row;
+    loops.batch_rows = kBatchRows<ForRows>;
+  }
+  loops.has_streams = kStreams<ForRows> > 1;
+  loops.reads_ahead = kReadsAhead<ForRows>;
+
+  loops.max_record_length = MaxRecordLength<R>();
+  loops.max_band_width = kMaxBandWidth<R>;
+  loops.most_lines_per_sweep = kMostLinesPerSweep<R>;
+  loops.least_lines_per_sweep = LeastLinesPerSweep<R>();
+  return loops;
+}
 
 // For columns or records: the layouts that give each output a lane.
 template <typename R>
 HWY_INLINE void FoldColumns(const R& reducer, const Tile& tile,
                             Partials<typename R::Lane> partials) {
   if constexpr (kFoldsRecords && R::kTakesRecords) {
-    if (tile.layout == Layout::kRecords)
+    if (tile.layout() == Layout::kRecords) {
       return FoldRecords(reducer, tile, partials);
+    }
   }
   FoldSweeps(reducer, tile, 0, NumSweeps<R>(tile), partials);
 }
 
-// How many sweeps a reducer's own lanes can take if its partials are wider:
-// 14 additions deep for floats, and 128 bytes in 16 bits.
+// How many sweeps a reducer's own lanes can take, if its partials are wider.
 template <typename R>
 HWY_INLINE int64_t NarrowSweeps(const Tile& tile) {
-  if (!R::kRounds) return 16;
-  if (kIsCompact<R>) return 6;  // Its last lines come one by one.
-  if (IsBand<R>(tile)) return 8;
-  return SweepShift<R>(tile) == 2 ? 13 : 11;
+  if (!R::kRounds) return kMaxByteSweeps;
+  if (kIsGeneral<R>) return kMaxGeneralSweeps;
+  if (tile.route.loop == Loop::kBands) return kMaxBandSweeps;
+  return tile.route.lines_per_sweep == 4 ? kMaxSweepsOfFour : kMaxSweepsOfEight;
 }
 
-// Whether FoldShallow can take `tile`.
+// Whether the reducer's own lanes can hold the tile's totals.
 template <typename R>
 HWY_INLINE bool IsShallow(const Tile& tile) {
-  if (tile.layout == Layout::kRows) {
-    const bool any_depth = !R::kRounds && ReadsOneStream<R>(tile);
-    return tile.length <= (any_depth ? 4 : 1) * kShortRowVectors * R::kStep;
-  }
+  if (tile.layout() != Layout::kColumns) return !IsLongRows(tile.route.loop);
   return !kWidens<R> || NumSweeps<R>(tile) <= NarrowSweeps<R>(tile);
 }
 
 // Whether FoldShallow needs no padding after the results.
 template <typename R>
 HWY_INLINE bool FitsExactly(const Tile& tile) {
-  return tile.layout != Layout::kColumns || tile.plane_outputs() >= R::kStep;
+  return tile.layout() != Layout::kColumns || tile.plane_outputs() >= R::kStep;
 }
 
 // Leaves the results in the reducer's own lanes. Rows may have another reducer,
@@ -62,8 +94,8 @@ template <typename R, typename ForRows>
 HWY_INLINE void FoldShallow(const R& reducer, const Tile& tile,
                             Partials<typename R::Lane> partials,
                             const ForRows& for_rows) {
-  tile.layout == Layout::kRows ? FoldShortRows(for_rows, tile, partials)
-                               : FoldColumns(reducer, tile, partials);
+  tile.layout() == Layout::kRows ? FoldShortRows(for_rows, tile, partials)
+                                 : FoldColumns(reducer, tile, partials);
 }
 
 template <typename Lane, typename Partial>
@@ -108,17 +140,22 @@ HWY_NOINLINE void FoldAndWiden(const R& reducer, const Tile& tile,
 template <typename R>
 HWY_INLINE void FoldRows(const R& reducer, const Tile& tile,
                          Partials<typename R::Lane> partials) {
-  IsShallow<R>(tile) ? FoldShortRows(reducer, tile, partials)
-                     : FoldLongRows(reducer, tile, partials);
+  if constexpr (kNeedsLongRows<R>) {
+    if (IsLongRows(tile.route.loop))
+      return FoldLongRows(reducer, tile, partials);
+  }
+  FoldShortRows(reducer, tile, partials);
 }
 
 template <typename R, typename ForRows>
 HWY_INLINE void Fold(const R& reducer, const Tile& tile,
                      Partials<typename R::Partial> partials,
                      const ForRows& for_rows) {
-  if (tile.layout == Layout::kRows && !IsShallow<R>(tile)) {
-    FoldLongRows(for_rows, tile, partials);
-  } else if constexpr (kWidens<R>) {
+  if constexpr (kNeedsLongRows<ForRows>) {
+    if (IsLongRows(tile.route.loop))
+      return FoldLongRows(for_rows, tile, partials);
+  }
+  if constexpr (kWidens<R>) {
     FoldAndWiden(reducer, tile, partials);
   } else {
     FoldShallow(reducer, tile, partials, for_rows);

@@ -1,5 +1,5 @@
-// The loop for rows of several spans. Unless one stream is faster, it reads
-// from distant parts of a tile, or of a row.
+// The loop for rows of several spans: one row at a time, several distant rows
+// abreast, or several distant parts of each row.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_CPU_LOOPS_LONG_ROWS_INL_H_) == \
@@ -15,24 +15,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
-
-// A span of this many vectors, and a part of one more, is 14 additions deep:
-// within float32's 16 roundings.
-constexpr int64_t kSpanVectors = 11 * kRunVectors;
-constexpr int64_t kMinPartedBytes = 40 << 10;
-
-// A reducer that widens its elements is too slow to need four.
-template <typename R>
-constexpr int kStreams =
-    kIsCompact<R> || R::kIsSlow                              ? 1
-    : kReadsAhead<R> || R::kStep* R::kSize < kLanes<uint8_t> ? 2
-                                                             : 4;
-
-template <typename R>
-HWY_INLINE bool ReadsOneStream(const Tile& tile) {
-  return kStreams<R> == 1 ||
-         (kReadsAhead<R> && tile.hints.source != Source::kMemory);
-}
 
 // What the spans of one long row have come to so far.
 template <typename R>
@@ -98,7 +80,7 @@ HWY_INLINE void FoldStreams(const R& reducer, const Tile& tile,
     return tile.line(row_of(i)) +
            (streams.start + i * streams.elements) * R::kSize;
   });
-  const int64_t lead = LeadAlongRows<R>(tile);
+  const int64_t lead = LeadFor<R>(tile);
   const int64_t end = streams.start + streams.length;
   for (int64_t at = streams.start; at < end;) {
     const int64_t length = end - at >= kSpan + R::kStep ? kSpan : end - at;
@@ -119,13 +101,11 @@ AXISFOLD_LOOP void FoldLongRows(const R reducer, const Tile& given,
   constexpr int kRows = kStreams<R>;
   const Tile tile = given;  // Stores cannot alias a copy.
   RowTotal<R> totals[kRows] = {};
-  const bool one_stream = ReadsOneStream<R>(tile);
-  const bool in_parts =
-      !one_stream &&
-      (tile.hints.has_few_rows || tile.length * R::kSize >= kMinPartedBytes);
+  const bool in_parts = kRows > 1 && tile.route.loop == Loop::kRowsInParts;
+  const bool abreast = kRows > 1 && tile.route.loop == Loop::kRowsAbreast;
   // The first `apart` turns each take kRows rows side by side. The other rows
-  // go alone or, if very long or few, as several parts of themselves.
-  const int64_t apart = in_parts || one_stream ? 0 : tile.outputs / kRows;
+  // go alone, and perhaps in parts.
+  const int64_t apart = abreast ? tile.outputs / kRows : 0;
   const int64_t others = (kRows - 1) * apart;
   const int64_t part =
       in_parts ? (tile.length / R::kStep - 1) / kRows * R::kStep : 0;

@@ -19,7 +19,7 @@ namespace axisfold::internal::HWY_NAMESPACE {
 // it, as they leave memory idle.
 template <typename T>
 HWY_INLINE int64_t NextTileOffset(const Tile& tile) {
-  return tile.layout == Layout::kRows && tile.outputs > 1
+  return tile.layout() == Layout::kRows && tile.outputs > 1
              ? tile.outputs * tile.stride
              : tile.width() * sizeof(T);
 }
@@ -60,7 +60,7 @@ AXISFOLD_LOOP void MapElements(const Tile tile, const T* a, const T* b,
     StoreAt(final_vector, d, to + last * sizeof(T));
   };
   for (int64_t line = 0; line < tile.lines(); ++line) {
-    if (tile.layout == Layout::kRows) {
+    if (tile.layout() == Layout::kRows) {
       const Vector<T> of_row[2] = {hn::Set(d, a[line]), hn::Set(d, b[line])};
       map_line(line,
                [&](int which, int64_t) HWY_ATTR { return of_row[which]; });

@@ -1,4 +1,4 @@
-// When the loops prefetch, and how far.
+// Which reducers prefetch, and in how many streams they read long rows.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_CPU_LOOPS_READ_AHEAD_INL_H_) == \
@@ -10,14 +10,24 @@
 #endif
 
 #include "function/cpu/loops/reducer-inl.h"
+#include "function/cpu/simd/read_ahead.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Zen 5, which has AVX-512, reads its shared cache fastest as one prefetched
-// stream. Zen 3, which has not, wants several streams, as DRAM does on both.
+// A 64-byte vector takes one prefetch for each load, which is cheap enough to
+// read the shared cache as one stream. Narrower vectors do better with several
+// streams, as all do from memory.
 template <typename R>
-constexpr bool kReadsAhead = AXISFOLD_AVX512 && !R::kIsSlow;
+constexpr bool kReadsAhead = kLanes<uint8_t> == 64 && !R::kIsSlow;
+
+// A reducer that widens its elements is bound by arithmetic sooner, and so two
+// streams are enough.
+template <typename R>
+constexpr int kStreams =
+    kIsGeneral<R> || R::kIsSlow                              ? 1
+    : kReadsAhead<R> || R::kStep* R::kSize < kLanes<uint8_t> ? 2
+                                                             : 4;
 
 // A reducer that widens into two accumulators has too few loads under way
 // without prefetches, even in several streams.
@@ -27,24 +37,13 @@ constexpr bool PrefetchesStreams() {
   return widens && kReadsAhead<R> && kIsPair<AccOf<R>>;
 }
 
-// In bytes, for all of a loop's streams together.
-constexpr int64_t kLead = 4096;
-
-// How far to read ahead along a tile's rows, across any gaps between them. Zero
-// if that would not pay.
 template <typename R>
-HWY_INLINE int64_t LeadAlongRows(const Tile& tile) {
-  const Source source = tile.hints.source;
-  if (R::kIsSlow || source == Source::kFirstCache) return 0;
-  const int64_t bytes = tile.length * R::kSize;
-  if (bytes > kLead)
-    return kReadsAhead<R> &&
-                   (source != Source::kMemory || PrefetchesStreams<R>())
-               ? kLead / 2
-               : 0;
-  if (tile.line_offsets != nullptr) return 0;
-  if (tile.stride >= bytes && tile.stride <= bytes + 64) return kLead;
-  return tile.stride * (kLead >> (63 - __builtin_clzll(bytes)));
+HWY_INLINE int64_t LeadFor(const Tile& tile) {
+  if (R::kIsSlow) return 0;
+  return LeadAlongRows(
+      tile, tile.length * R::kSize,
+      kReadsAhead<R> &&
+          (tile.route.source != Source::kMemory || PrefetchesStreams<R>()));
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

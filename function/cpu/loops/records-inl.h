@@ -19,15 +19,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Elsewhere, records are packed into columns.
-constexpr bool kFoldsRecords = !kIsRareTarget;
+// On a general target, records are packed into columns.
+constexpr bool kFoldsRecords = !kIsGeneralTarget;
 
-// For Kernel::max_record_length. From two vectors on, rows are usually faster
-// as rows, and a sum of 24 elements is as deep as it may get.
+// For LoopSet::max_record_length. From two vectors on, rows are usually faster
+// as rows.
 template <typename R>
 constexpr int MaxRecordLength(int wanted = std::clamp<int>(2 * R::kStep - 1, 4,
-                                                           24)) {
-  if (!kFoldsRecords) return 0;
+                                                           kMaxSummedRecord)) {
+  if (!kFoldsRecords || !R::kTakesRecords) return 0;
   return R::kSize >= 4 && R::kSize * R::kStep >= 16 ? wanted : 4;
 }
 
@@ -73,7 +73,7 @@ AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given, Sink sink) {
   tile.stride = kFields * R::kSize;  // As it is, but now a constant.
   ForEachVectorOfRecords(
       1, reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
-        if (kReadsAhead<R> && tile.hints.source == Source::kOuterCache)
+        if (kReadsAhead<R> && tile.route.source == Source::kOuterCache)
           PrefetchBytes(records, kLead, R::kStep * tile.stride);
         const auto fields = LoadFields<kFields>(RawTag<R>(), records);
         return FoldVectors<kFields>(
@@ -92,7 +92,7 @@ AXISFOLD_LOOP void FoldTransposed(R reducer, const Tile& given, Sink sink) {
   const Tile tile = given;
   const int64_t head = (tile.length - 1) % kSide + 1;
   const int streams = kReadsAhead<R> && tile.length * R::kSize < 64 ? 1 : 4;
-  const int64_t lead = (streams == 1 ? 5 : 2) * R::kStep * tile.stride;
+  const int64_t lead = LeadOverRecords(streams, R::kStep * tile.stride);
   ForEachVectorOfRecords(
       streams, reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
         auto fields = LoadTransposed(RawTag<R>(), records, tile.stride);
@@ -132,7 +132,7 @@ HWY_INLINE void FoldRecords([[maybe_unused]] const R& reducer,
                             [[maybe_unused]] const Sink& sink) {
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (R::kSize >= 4) {
-    if (tile.length * R::kSize >= 16)
+    if (tile.route.loop == Loop::kTransposedRecords)
       return FoldTransposed(reducer, tile, sink);
   } else {
     if (tile.length == 4) return FoldInterleaved<4>(reducer, tile, sink);

@@ -10,6 +10,8 @@
 #endif
 
 #include "function/cpu/kernel.h"
+#include "function/cpu/loops/depth_limits.h"
+#include "function/cpu/simd/target.h"
 #include "function/cpu/simd/vector_ops-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -43,8 +45,8 @@ struct Reducer {
   // Whether an element may be taken in twice.
   static constexpr bool kIdempotent = false;
   static constexpr bool kTakesRecords = true;
-  // Whether it only redoes what another reducer got wrong.
-  static constexpr bool kIsRare = false;
+  // Whether it gets only the general tier's loops.
+  static constexpr bool kIsGeneral = false;
   // Whether its arithmetic is so long that more streams would gain nothing.
   static constexpr bool kIsSlow = false;
   // Whether Merge needs its operands in the order of their positions.
@@ -59,16 +61,14 @@ struct Reducer {
 template <typename R>
 using AccOf = decltype(std::declval<R>().Lift(typename R::Input(), 0));
 
-// Loops that few will run get fewer variants, to keep the library small: those
-// of rare reducers, and those for x86 CPUs without AVX2.
-constexpr bool kIsRareTarget =
-    HWY_TARGET >= HWY_EMU128 || (HWY_ARCH_X86 && HWY_TARGET > HWY_AVX2);
+constexpr bool kIsGeneralTarget = !IsTuned(HWY_TARGET);
 template <typename R>
-constexpr bool kIsCompact = kIsRareTarget || R::kIsRare;
+constexpr bool kIsGeneral = kIsGeneralTarget || R::kIsGeneral;
 
 template <typename R>
-struct Rare : R {
-  static constexpr bool kIsRare = true;
+struct General : R {
+  using R::R;
+  static constexpr bool kIsGeneral = true;
 };
 
 template <typename R>
@@ -99,6 +99,28 @@ HWY_INLINE Acc StepTwice(const R& reducer, Acc acc, typename R::Input x,
   }
 }
 
+// A general reducer keeps the shortcuts of the one that it is made from.
+template <typename R, typename Acc>
+HWY_INLINE Acc Step(const General<R>& reducer, Acc acc, typename R::Input x,
+                    int64_t position) {
+  return Step(static_cast<const R&>(reducer), acc, x, position);
+}
+
+template <typename R>
+HWY_INLINE AccOf<R> LiftTwo(const General<R>& reducer, typename R::Input x,
+                            int64_t position, typename R::Input y,
+                            int64_t y_position) {
+  return LiftTwo(static_cast<const R&>(reducer), x, position, y, y_position);
+}
+
+template <typename R, typename Acc>
+HWY_INLINE Acc StepTwice(const General<R>& reducer, Acc acc,
+                         typename R::Input x, int64_t position,
+                         typename R::Input y, int64_t y_position) {
+  return StepTwice(static_cast<const R&>(reducer), acc, x, position, y,
+                   y_position);
+}
+
 // Reduces the kCount vectors `load(first)`, `load(first + 1)` and so on, whose
 // positions count from `position`, kApart at a time. If the reducer rounds,
 // that is a tree.
@@ -125,18 +147,20 @@ HWY_INLINE AccOf<R> FoldVectors(const R& reducer, const Load& load,
   }
 }
 
-// A reducer whose elements are measured from their output's `center`.
-template <typename Base, typename Center>
-struct Centered : Base {
+// A reducer that has a `parameter` for each output.
+template <typename Base, typename T>
+struct PerOutput : Base {
   static constexpr bool kVariesByOutput = true;
 
-  void StartRow(int64_t output) { center = hn::Set(Base::d, centers[output]); }
+  void StartRow(int64_t output) {
+    parameter = hn::Set(Tag<T>(), parameters[output]);
+  }
   void StartColumns(int64_t first_output) {
-    center = hn::LoadU(Base::d, centers + first_output);
+    parameter = hn::LoadU(Tag<T>(), parameters + first_output);
   }
 
-  const Center* centers = nullptr;
-  Vector<Center> center;
+  const T* parameters = nullptr;
+  Vector<T> parameter;
 };
 
 // Where a fold's results go. The arrays are padded as States' are.

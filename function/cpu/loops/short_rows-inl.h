@@ -15,16 +15,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// Such a row is 14 additions deep, lanes included.
-constexpr int64_t kShortRowVectors = 8 * kRunVectors;
-
 template <typename R>
 AXISFOLD_LOOP void FoldRowByRow(const R reducer, const Tile& given,
                                 Partials<typename R::Lane> partials) {
   const Tile tile = given;  // Stores cannot alias a copy.
-  const Span<R> span(tile.length, LeadAlongRows<R>(tile));
-  // Adding up lanes costs less than keeping rows for a batch.
-  constexpr int64_t kHeld = R::kRounds || kIsCompact<R> ? 1 : kBatchRows<R>;
+  const Span<R> span(tile.length, LeadFor<R>(tile));
+  // A float sum folds its lanes quickly. Other reducers do better to hold a
+  // batch of rows, and to fold their lanes together.
+  constexpr int64_t kHeld = R::kRounds || kIsGeneral<R> ? 1 : kBatchRows<R>;
   AccOf<R> accs[kHeld];
   for (int64_t row = 0; row < tile.outputs; row = Opaque(row + 1)) {
     const int64_t slot = row & (kHeld - 1);
@@ -51,7 +49,7 @@ HWY_INLINE AccOf<R> FoldGroup(const R& reducer, const Span<R>& span,
     Unroll<kRows>([&](int i) HWY_ATTR { lines[i] = tile.line(first + i); });
   }
   AccOf<R> accs[kRows];
-  span.template FoldBeforeRuns<true>(
+  span.template FoldBeforeBursts<true>(
       Abreast<R, kRows>(
           reducer, [&](int i) HWY_ATTR { return first + i; },
           [&](int i) HWY_ATTR { return lines[i]; }),
@@ -60,14 +58,14 @@ HWY_INLINE AccOf<R> FoldGroup(const R& reducer, const Span<R>& span,
                             [&](int64_t i) HWY_ATTR { return accs[i]; });
 }
 
-// For rows with no runs. The last batch overlaps the one before it.
+// For rows with no bursts. The last batch overlaps the one before it.
 template <typename R>
 AXISFOLD_LOOP void FoldBatches(const R reducer, const Tile& given,
                                Partials<typename R::Lane> partials) {
   constexpr int kBatch = kBatchRows<R>;
   constexpr int kRows = std::min(4, kBatch);
   const Tile tile = given;  // Stores cannot alias a copy.
-  const Span<R> span(tile.length, LeadAlongRows<R>(tile));
+  const Span<R> span(tile.length, LeadFor<R>(tile));
   for (int64_t row = 0; row < tile.outputs;) {
     row = std::min(row, tile.outputs - kBatch);
     AccOf<R> groups[kBatch / kRows];
@@ -84,12 +82,11 @@ AXISFOLD_LOOP void FoldBatches(const R reducer, const Tile& given,
 template <typename R>
 HWY_INLINE void FoldShortRows(const R& reducer, const Tile& tile,
                               Partials<typename R::Lane> partials) {
-  constexpr int64_t kBatch = kBatchRows<R>;
-  if constexpr (!kIsCompact<R>) {
-    if (tile.length >= R::kStep &&
-        (!kHasRuns<R> || tile.length < kRunVectors * R::kStep) &&
-        tile.outputs >= kBatch)
+  if constexpr (!kIsGeneral<R>) {
+    // The last block may have too few rows for a batch.
+    if (tile.route.loop == Loop::kRowBatches && tile.outputs >= kBatchRows<R>) {
       return FoldBatches(reducer, tile, partials);
+    }
   }
   FoldRowByRow(reducer, tile, partials);
 }

@@ -18,14 +18,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 
-// So many vectors are folded without a branch, which it takes to keep up with a
-// cache. For a reducer that rounds, a run is 3 additions deep, and a span
-// 3 + its runs, or 8 if that is more.
-constexpr int64_t kRunVectors = 8;
-
-// Positions go with rows of few vectors only, and make runs costly to merge.
+// A reducer that tracks positions is used on rows of few vectors only, where
+// merging bursts would cost more than it saves.
 template <typename R>
-constexpr bool kHasRuns = !R::kTracksPosition;
+constexpr bool kHasBursts = !R::kTracksPosition;
 
 // Rows that are read side by side.
 template <typename R, int kRows>
@@ -61,7 +57,7 @@ class Abreast {
 };
 
 // A stretch of a row: a head of up to one vector, which may be empty, then
-// fewer than a run of single vectors, and then whole runs. Loops around it
+// fewer than a burst of single vectors, and then whole bursts. Loops around it
 // should keep few values of their own: any that spill cost up to a third.
 template <typename R>
 class Span {
@@ -71,8 +67,8 @@ class Span {
   Span(int64_t length, int64_t lead)
       : lead_(lead),
         end_(length * R::kSize),
-        runs_(kHasRuns<R> ? end_ & (kRunBytes - 1) : end_),
-        singles_(runs_ == 0 || end_ == kVectorBytes
+        bursts_(kHasBursts<R> ? end_ & (kBurstBytes - 1) : end_),
+        singles_(bursts_ == 0 || end_ == kVectorBytes
                      ? 0
                      : ((end_ - 1) & (kVectorBytes - 1)) + 1),
         in_head_(hn::FirstN(R::d, singles_ / R::kSize)) {}
@@ -80,27 +76,29 @@ class Span {
   template <int kRows>
   HWY_INLINE void Fold(const Abreast<R, kRows>& rows,
                        Acc (&accs)[kRows]) const {
-    FoldBeforeRuns<false>(rows, accs);
-    if (!kHasRuns<R>) return;
-    // Apart from the single vectors, since their chain is deep already.
+    FoldBeforeBursts<false>(rows, accs);
+    if (!kHasBursts<R>) return;
+    // The bursts start a total of their own: that of the single vectors is up
+    // to
+    // 7 additions deep already.
     Acc totals[kRows];
     Unroll<kRows>([&](int row) HWY_ATTR {
       totals[row] = R::kRounds ? Acc{} : accs[row];
     });
 #pragma GCC unroll 1
-    for (int64_t at = runs_; at < end_; at = Opaque(at + kRunBytes)) {
+    for (int64_t at = bursts_; at < end_; at = Opaque(at + kBurstBytes)) {
       Unroll<kRows>([&](int row) HWY_ATTR {
         const R& reducer = rows.reducer(row);
-        const std::byte* run = Opaque(rows.line(row) + at);
+        const std::byte* burst = Opaque(rows.line(row) + at);
         const auto load = [&](int64_t i) HWY_ATTR {
           if ((kRows == 1 || PrefetchesStreams<R>()) && !R::kIsSlow &&
               i * kVectorBytes % 64 == 0)
-            Prefetch(run + i * kVectorBytes, lead_);
-          return reducer.Load(run + i * kVectorBytes);
+            Prefetch(burst + i * kVectorBytes, lead_);
+          return reducer.Load(burst + i * kVectorBytes);
         };
-        totals[row] = reducer.Merge(
-            totals[row],
-            FoldVectors<kRunVectors, R::kStep>(reducer, load, PositionOf(at)));
+        totals[row] =
+            reducer.Merge(totals[row], FoldVectors<kBurstVectors, R::kStep>(
+                                           reducer, load, PositionOf(at)));
       });
     }
     Unroll<kRows>([&](int row) HWY_ATTR {
@@ -109,13 +107,13 @@ class Span {
     });
   }
 
-  // All there is to a span that has no runs. With kHasSingles it is at least
+  // All there is to a span that has no bursts. With kHasSingles it is at least
   // one vector long.
   template <bool kHasSingles, int kRows>
-  HWY_INLINE void FoldBeforeRuns(const Abreast<R, kRows>& rows,
-                                 Acc (&accs)[kRows]) const {
+  HWY_INLINE void FoldBeforeBursts(const Abreast<R, kRows>& rows,
+                                   Acc (&accs)[kRows]) const {
     const auto load = [&](int row, int64_t at, int64_t ahead) HWY_ATTR {
-      // With no lead, this still costs less than a branch.
+      // A useless prefetch, with a lead of zero, costs less than a branch.
       if (!R::kIsSlow) Prefetch(rows.line(row), ahead);
       return rows.reducer(row).Load(rows.line(row) + at);
     };
@@ -139,19 +137,19 @@ class Span {
     };
     if (kHasSingles) step();
 #pragma GCC unroll 1
-    while (at < runs_) step();
+    while (at < bursts_) step();
   }
 
  private:
   static constexpr int64_t kVectorBytes = R::kStep * R::kSize;
-  static constexpr int64_t kRunBytes = kRunVectors * kVectorBytes;
+  static constexpr int64_t kBurstBytes = kBurstVectors * kVectorBytes;
 
   static int64_t PositionOf(uint64_t offset) { return offset / R::kSize; }
 
   // In bytes. The last two are where those parts begin.
   int64_t lead_;
   int64_t end_;
-  int64_t runs_;
+  int64_t bursts_;
   int64_t singles_;
   decltype(hn::FirstN(R::d, 0)) in_head_;
 };

@@ -16,7 +16,7 @@ namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
 // Field 0 is the key, and field 1 its position.
-template <typename Order>
+template <Tier kTier, typename Order>
 class ArgKernel : public Kernel {
  public:
   using Key = typename Order::Key;
@@ -28,11 +28,17 @@ class ArgKernel : public Kernel {
     results[1] = DType::kInt64;
     neutral = order_.bottom_bits();
     fields = cost = 2;
-    max_column_length = sizeof(Key) == 1 ? 1 << 8 : 1 << 16;
-    lanes = kLanes<Key>;
-    min_row_length = lanes + lanes / 2;
-    max_record_length = MaxRecordLength<Extreme<Order>>(32);
-    uses_counts = with_value && IsFloat(dtype);
+    loops = LoopsOf<InTier<kTier, FirstExtreme<Order, Layout::kColumns>>>();
+    // A position must fit a key's lane.
+    loops.max_column_length = sizeof(Key) == 1 ? 1 << 8 : 1 << 16;
+    loops.min_row_length += loops.lanes / 2;
+    loops.max_record_length = MaxRecordLength<Extreme<Order>>(32);
+    // Long rows have a loop of their own here.
+    loops.max_short_row = kLongestShortRow;
+    loops.max_batched_row =
+        std::min(loops.max_batched_row, loops.max_short_row);
+    loops.max_short_row_in_one_stream = 0;
+    loops.has_streams = false;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
@@ -64,8 +70,7 @@ class ArgKernel : public Kernel {
   }
 
   void Finish(const States& states, const Finishing& finishing) const override {
-    if (with_value_)
-      DecodeKeys(order_, states.field<Key>(0), input, finishing, 0);
+    if (with_value_) DecodeKeys(order_, states.field<Key>(0), finishing, 0);
     CopyBytes(states.field<int64_t>(1), finishing.results[with_value_ ? 1 : 0],
               finishing.outputs * sizeof(int64_t));
   }
@@ -78,8 +83,7 @@ class ArgKernel : public Kernel {
       return Kernel::ReduceAndFinish(tile, states, finishing);
     }
     Search(tile, states.field<Key>(0), static_cast<int64_t*>(positions));
-    if (with_value_)
-      DecodeKeys(order_, states.field<Key>(0), input, finishing, 0);
+    if (with_value_) DecodeKeys(order_, states.field<Key>(0), finishing, 0);
   }
 
  private:
@@ -90,17 +94,18 @@ class ArgKernel : public Kernel {
 
   HWY_NOINLINE void Search(const Tile& tile, Key* keys,
                            int64_t* positions) const {
-    if (tile.layout != Layout::kRows || tile.length <= kLongestShortRow) {
+    if (!IsLongRows(tile.route.loop)) {
       TrackPositions(tile, keys, positions);
     } else {
       SearchLongRows<kGroupVectors>(order_, tile, keys, positions);
     }
-    if (tile.keep) PassOverLeftOut(tile, keys, positions);
+    if (tile.included) PassOverLeftOut(tile, keys, positions);
   }
 
   HWY_NOINLINE void TrackPositions(const Tile& tile, Key* keys,
                                    int64_t* positions) const {
-    const bool has_nan = FoldWithPositions(order_, tile, keys, positions);
+    const bool has_nan =
+        FoldWithPositions<kTier>(order_, tile, keys, positions);
     if constexpr (kIsFloat<Key>) {
       if (has_nan) FindFirstNans(tile, positions);
     }
@@ -110,13 +115,13 @@ class ArgKernel : public Kernel {
                                          int64_t* HWY_RESTRICT positions) {
     typename NanOrder<Key>::Key has_nan[MaxOutputsFor(16)];
     int64_t firsts[MaxOutputsFor(16)];
-    FoldWithPositions(NanOrder<Key>(), tile, has_nan, firsts);
+    FoldWithPositions<Tier::kGeneral>(NanOrder<Key>(), tile, has_nan, firsts);
     for (int64_t i = 0, count = tile.outputs; i < count; ++i) {
       positions[i] += (firsts[i] - positions[i]) & -int64_t{has_nan[i]};
     }
   }
 
-  // A left-out element was given the bottom key. If that won, every kept
+  // A left-out element was given the bottom key. If that won, every included
   // element has it too, and the first of them is the answer.
   HWY_NOINLINE void PassOverLeftOut(const Tile tile, const Key* keys,
                                     int64_t* HWY_RESTRICT positions) const {
@@ -125,7 +130,7 @@ class ArgKernel : public Kernel {
                [=](Key key) HWY_ATTR { return key == bottom; }))
       return;
     int32_t firsts[MaxOutputsFor(16)];
-    FindFirstKept(tile, firsts);
+    FindFirstIncluded(tile, firsts);
     for (int64_t i = 0; i < tile.outputs; ++i) {
       const int64_t replaces = keys[i] == bottom;
       positions[i] += (firsts[i] - positions[i]) & -replaces;
@@ -136,22 +141,26 @@ class ArgKernel : public Kernel {
   bool with_value_;
 };
 
+template <ReduceOp kOp, typename T>
+const Kernel* KernelOf() {
+  constexpr bool kLargest =
+      kOp == ReduceOp::kArgMax || kOp == ReduceOp::kMaxWithIndex;
+  return &kInstance<ArgKernel<kTierOf<kOp, T>, OrderOf<T, kLargest>>,
+                    kDTypeOf<T>, kLargest, InfoOf(kOp).num_results() == 2>;
+}
+
 const Kernel* ChooseArgKernel(const KernelRequest& request) {
-  return VisitDType(request.dtype, [&](auto zero) -> const Kernel* {
-    using Up = ArgKernel<OrderOf<decltype(zero), true>>;
-    using Down = ArgKernel<OrderOf<decltype(zero), false>>;
-    constexpr DType kDType = kDTypeOf<decltype(zero)>;
+  return VisitDType(request.dtype, [&](auto zero) {
+    using T = decltype(zero);
     switch (request.op) {
       case ReduceOp::kArgMax:
-        return &kInstance<Up, kDType, true, false>;
+        return KernelOf<ReduceOp::kArgMax, T>();
       case ReduceOp::kArgMin:
-        return &kInstance<Down, kDType, false, false>;
+        return KernelOf<ReduceOp::kArgMin, T>();
       case ReduceOp::kMaxWithIndex:
-        return &kInstance<Up, kDType, true, true>;
-      case ReduceOp::kMinWithIndex:
-        return &kInstance<Down, kDType, false, true>;
+        return KernelOf<ReduceOp::kMaxWithIndex, T>();
       default:
-        return nullptr;
+        return KernelOf<ReduceOp::kMinWithIndex, T>();
     }
   });
 }

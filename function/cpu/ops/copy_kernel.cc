@@ -1,11 +1,12 @@
 #include "function/cpu/ops/copy_kernel.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
-#include <limits>
 
 #include "axisfold/cast.h"
 #include "function/cpu/simd/convert.h"
+#include "function/problem/empty_result.h"
 #include "function/problem/validate.h"
 
 namespace axisfold::internal {
@@ -37,87 +38,71 @@ class CopyKernel final : public Kernel {
   }
 
   static void WriteIndices(const Tile tile, std::byte* __restrict target) {
-    if (tile.keep == nullptr) {
+    if (tile.included == nullptr) {
       std::memset(target, 0, tile.outputs * sizeof(int64_t));
       return;
     }
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      WriteElement(-int64_t{tile.keep[i] == 0}, target, i);
+      WriteElement(-int64_t{tile.included[i] == 0}, target, i);
     }
   }
 };
 
-// By the types of the tile and of the first result, and whether an index
-// follows.
-constexpr auto kKernels = [] {
-  std::array<std::array<std::array<CopyKernel, 2>, kNumDTypes>, kNumDTypes>
-      kernels{};
-  for (int from = 0; from < kNumDTypes; ++from) {
-    for (int to = 0; to < kNumDTypes; ++to) {
-      for (int has_index = 0; has_index < 2; ++has_index) {
-        CopyKernel& kernel = kernels[from][to][has_index];
-        kernel.input = kDTypes[from].dtype;
-        kernel.results[0] = kDTypes[to].dtype;
-        kernel.results[1] = has_index ? DType::kInt64 : kernel.results[0];
+// What a copy does to the type of its elements.
+constexpr ResultRule kRules[] = {ResultRule::kSame, ResultRule::kTotal,
+                                 ResultRule::kReal, ResultRule::kTruth,
+                                 ResultRule::kIndex};
+
+// By the tile's type, the first result's rule, and whether an index follows.
+const Kernel* KernelFor(DType input, ResultRule rule, bool has_index) {
+  using ByRule = std::array<CopyKernel, 2 * std::size(kRules)>;
+  static const auto kernels = [] {
+    std::array<ByRule, kNumDTypes> all;
+    for (int type = 0; type < kNumDTypes; ++type) {
+      for (size_t i = 0; i < all[type].size(); ++i) {
+        CopyKernel& kernel = all[type][i];
+        kernel.input = kDTypes[type].dtype;
+        kernel.results[0] = kRules[i / 2] == ResultRule::kIndex
+                                ? DType::kInt64
+                                : ApplyRule(kRules[i / 2], kernel.input);
+        kernel.results[1] = i % 2 == 1 ? DType::kInt64 : kernel.results[0];
         kernel.field_size = 1;
-        kernel.lanes = kernel.min_row_length = kMaxLanes;
-        kernel.uses_counts = false;
+        kernel.loops.lanes = kernel.loops.min_row_length = kMaxLanes;
       }
     }
-  }
-  return kernels;
-}();
+    return all;
+  }();
+  const auto row =
+      std::find(std::begin(kRules), std::end(kRules), rule) - kRules;
+  return &kernels[static_cast<int>(input)][2 * row + (has_index ? 1 : 0)];
+}
 
-// The result of no elements, if `op` gives one element back.
-std::optional<double> EmptyResult(ReduceOp op, DType dtype) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-  switch (op) {
-    case ReduceOp::kSum:
-    case ReduceOp::kAny:
-    case ReduceOp::kArgMax:
-    case ReduceOp::kArgMin:
-      return 0;
-    case ReduceOp::kProd:
-    case ReduceOp::kAll:
-      return 1;
-    case ReduceOp::kMean:
-      return kNan;
-    case ReduceOp::kLogSumExp:
-      return -kInfinity;
-    case ReduceOp::kMax:
-    case ReduceOp::kMaxWithIndex:
-    case ReduceOp::kMinMax:
-      return IsFloat(dtype) ? kNan : dtype == DType::kBool ? 0 : -kInfinity;
-    case ReduceOp::kMin:
-    case ReduceOp::kMinWithIndex:
-      return IsFloat(dtype) ? kNan : kInfinity;
-    default:
-      return std::nullopt;
-  }
+bool GivesTheElementBack(ReduceOp op) {
+  const ResultRule rule = InfoOf(op).results[0].rule;
+  return InfoOf(op).has(kHasFunctor) || rule == ResultRule::kSame ||
+         rule == ResultRule::kIndex || op == ReduceOp::kLogSumExp;
 }
 
 }  // namespace
 
-std::optional<Copy> FindCopy(const KernelRequest& request) {
-  const std::optional<double> empty = EmptyResult(request.op, request.dtype);
+std::optional<Copy> FindCopy(const ReduceDescriptor& descriptor,
+                             const KernelRequest& request) {
   // No one integer stands for both ends of an empty range.
-  if (!empty || (request.masked && request.op == ReduceOp::kMinMax &&
-                 !IsFloat(request.dtype))) {
+  if (!GivesTheElementBack(request.op) ||
+      (request.masked && request.op == ReduceOp::kMinMax &&
+       !IsFloat(request.dtype))) {
     return std::nullopt;
   }
   const OpInfo& op = InfoOf(request.op);
   const ResultRule rule = op.results[0].rule;
-  const DType result = rule == ResultRule::kIndex
-                           ? DType::kInt64
-                           : ApplyRule(rule, request.dtype);
   // A left-out element must be able to hold the empty result.
-  const DType input =
-      request.masked && rule == ResultRule::kReal ? result : request.dtype;
-  Copy copy{&kKernels[static_cast<int>(input)][static_cast<int>(result)]
-                     [op.has_index()]};
-  if (request.masked)
-    FindConverter(DType::kFloat64, input)(&*empty, &copy.neutral, 1);
+  const DType input = request.masked && rule == ResultRule::kReal
+                          ? ApplyRule(rule, request.dtype)
+                          : request.dtype;
+  Copy copy{KernelFor(input, rule, op.has_index())};
+  if (request.masked) {
+    copy.neutral = BitsOf(EmptyResult(descriptor, request.dtype), input);
+  }
   return copy;
 }
 

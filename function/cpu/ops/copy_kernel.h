@@ -16,7 +16,8 @@ struct Copy {
 };
 
 // Nothing, if the op does more to an element than convert it.
-std::optional<Copy> FindCopy(const KernelRequest& request);
+std::optional<Copy> FindCopy(const ReduceDescriptor& descriptor,
+                             const KernelRequest& request);
 
 }  // namespace axisfold::internal
 

@@ -10,10 +10,12 @@
 // After foreach_target.h, as every per-target header must be.
 #include <hwy/contrib/math/math-inl.h>
 
+#include "function/cpu/loops/map-inl.h"
 #include "function/cpu/ops/exp_row-inl.h"
 #include "function/cpu/ops/orders-inl.h"
 #include "function/cpu/ops/softmax_rows-inl.h"
 #include "function/cpu/ops/sums-inl.h"
+#include "function/cpu/ops/tiers-inl.h"
 #include "function/cpu/ops/totals-inl.h"
 #include "function/cpu/simd/exp-inl.h"
 
@@ -25,14 +27,15 @@ enum Field { kPeak, kSum, kSumLow, kNumFields };
 constexpr int64_t kMaxOutputs = MaxOutputsFor(kNumFields * 8);
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
+// Each output's parameter is its peak.
 template <typename T>
-struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
+struct ExpSum : PerOutput<Sum<T, Term::kValue, T, double>, T> {
   static constexpr bool kTakesRecords = false;
   static constexpr bool kIsSlow = true;
 
   ExpSum(const Tile& tile, const T* peaks)
       : next_tile(NextTileOffset<T>(tile)) {
-    this->centers = peaks;
+    this->parameters = peaks;
   }
 
   Vector<T> Load(const std::byte* from) const {
@@ -43,7 +46,7 @@ struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
     return hn::Set(Tag<T>(), -std::numeric_limits<T>::infinity());
   }
   Vector<T> Lift(Vector<T> x, int64_t) const {
-    return ExpNonPositive(hn::Sub(x, this->center));
+    return ExpNonPositive(hn::Sub(x, this->parameter));
   }
 
   int64_t next_tile;
@@ -52,7 +55,7 @@ struct ExpSum : Centered<Sum<T, Term::kValue, T, double>, T> {
 template <typename T>
 HWY_INLINE Vector<T> Step(const ExpSum<T>& reducer, Vector<T> sum, Vector<T> x,
                           int64_t) {
-  const auto factors = ExpFactors(hn::Sub(x, reducer.center));
+  const auto factors = ExpFactors(hn::Sub(x, reducer.parameter));
   return hn::MulAdd(factors.first, factors.second, sum);
 }
 
@@ -65,7 +68,7 @@ struct SplitExpSum : ExpSum<T> {
 
   Pair<V> Lift(V x, int64_t) const {
     const V term = ExpSum<T>::Lift(x, 0);
-    const auto is_peak = hn::Eq(x, this->center);
+    const auto is_peak = hn::Eq(x, this->parameter);
     return {hn::IfThenElseZero(is_peak, term),
             hn::IfThenZeroElse(is_peak, term)};
   }
@@ -97,7 +100,7 @@ HWY_NOINLINE void Logarithms(const double* highs, const double* lows,
 
 // T is float or double. Where the peak is not finite it decides the result
 // alone, and the sum is 1.
-template <typename T>
+template <Tier kTier, typename T>
 class ExpKernel : public Kernel {
  public:
   constexpr explicit ExpKernel(ReduceOp op)
@@ -108,20 +111,24 @@ class ExpKernel : public Kernel {
     results[0] = form == OpForm::kReduce ? DType::kFloat64 : input;
     neutral = Order().bottom_bits();
     fields = kNumFields;
-    max_row_length = 1 << 18;
-    max_column_length = 1024;
-    lanes = kLanes<T>;
-    min_row_length = 4 * lanes;
-    uses_counts = false;
-    rereads = true;
+    loops = LoopsOf<Exps>();
+    loops.max_row_length = 1 << 18;
+    loops.max_column_length = 1024;
+    loops.min_row_length = 4 * loops.lanes;
+    loops.rereads = true;
+    if (TakesOnePass()) loops.max_short_row = kMinOnePassRow - 1;
+    if (op == ReduceOp::kSoftmax && loops.is_tuned) {
+      loops.min_overlapped_row = SoftmaxRows<T>::kShortest;
+      loops.max_overlapped_row = SoftmaxRows<T>::kLongest;
+    }
     cost = form == OpForm::kReduce ? 4 : 6;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
-    if (sizeof(T) == 8 || splits_sum_ || !SuitsOnePass(tile))
+    if (!TakesOnePass() || !IsLongRows(tile.route.loop))
       return ReduceInTwoPasses(tile, states);
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      const Tile row{tile.line(i), tile.stride, 1, tile.length, tile.layout};
+      const Tile row{tile.line(i), tile.stride, 1, tile.length, tile.route};
       if (const auto found = SumExpInOnePass(row.data, row.length)) {
         states.field<double>(kPeak)[i] = found->peak;
         states.field<double>(kSum)[i] = found->sum;
@@ -183,7 +190,7 @@ class ExpKernel : public Kernel {
     auto* sums = states.field<double>(kSum);
     T* logs = states.field<T>(kSumLow);
     FindPeaks(tile, peaks);
-    Fold(ExpSum<T>(tile, peaks), tile, {sums});
+    Fold(Exps(tile, peaks), tile, {sums});
     Logarithms(sums, nullptr, tile.outputs, logs);
     Generate<float>(
         finishing.results[0], tile.outputs, [=](int64_t i) HWY_ATTR {
@@ -222,12 +229,14 @@ class ExpKernel : public Kernel {
             return hn::Add(hn::Sub(x, x), hn::Set(Tag<T>(), certain));
           });
     }
-    if (!splits_sum_ && SoftmaxRows<T>::Suits(tile))
-      return SoftmaxRows<T>::Map(tile, target);
+    if constexpr (!kIsGeneral<Exps>) {
+      if (tile.route.loop == Loop::kOverlappedRows)
+        return SoftmaxRows<T>::Map(tile, target);
+    }
     FindPeaks(tile, peaks);
     if (splits_sum_) {
       auto* lows = states.field<double>(kSumLow);
-      Fold(SplitExpSum<T>(tile, peaks), tile, {sums, lows});
+      Fold(SplitExps(tile, peaks), tile, {sums, lows});
       return MapToLogarithms(tile, peaks, sums, lows, target);
     }
     // Softmax keeps the exponentials, and so takes each only once.
@@ -238,7 +247,7 @@ class ExpKernel : public Kernel {
     Tile exps = Fetched(tile);
     exps.data = target.data;
     exps.stride = target.stride;
-    Fold(Sum<T, Term::kValue, T, double>(), exps, {sums});
+    Fold(InTier<kTier, Sum<T, Term::kValue, T, double>>(), exps, {sums});
     T* scales = states.field<T>(kSumLow);
     Terms(peaks, tile.outputs, scales,
           [=](int64_t i) HWY_ATTR { return 1 / static_cast<T>(sums[i]); });
@@ -249,15 +258,22 @@ class ExpKernel : public Kernel {
 
  private:
   using Order = FloatOrder<T, true>;
+  using Exps = InTier<kTier, ExpSum<T>>;
+  using SplitExps = InTier<kTier, SplitExpSum<T>>;
 
-  // Taking one tile's exponentials fetches the next.
+  // Along long rows.
+  constexpr bool TakesOnePass() const {
+    return kHasOnePass && sizeof(T) == 4 && !splits_sum_;
+  }
+
+  // The tile is in cache already: the loop over the one before prefetched it.
   static Tile Fetched(Tile tile) {
-    tile.hints.source = Source::kFirstCache;
+    tile.route.source = Source::kFirstCache;
     return tile;
   }
 
   static void FindPeaks(const Tile& tile, T* peaks) {
-    Fold(Extreme<Order>(Order()), Fetched(tile), {peaks});
+    Fold(InTier<kTier, Extreme<Order>>(Order()), Fetched(tile), {peaks});
   }
 
   HWY_NOINLINE void ReduceInTwoPasses(const Tile& tile,
@@ -267,9 +283,9 @@ class ExpKernel : public Kernel {
     double* HWY_RESTRICT sums = states.field<double>(kSum);
     double* HWY_RESTRICT lows = states.field<double>(kSumLow);
     if (splits_sum_) {
-      Fold(SplitExpSum<T>(tile, peaks), tile, {sums, lows});
+      Fold(SplitExps(tile, peaks), tile, {sums, lows});
     } else {
-      Fold(ExpSum<T>(tile, peaks), tile, {sums});
+      Fold(Exps(tile, peaks), tile, {sums});
       std::fill_n(lows, tile.outputs, 0.0);
     }
     std::copy_n(peaks, tile.outputs, states.field<double>(kPeak));
@@ -307,22 +323,24 @@ class ExpKernel : public Kernel {
 };
 
 template <ReduceOp kOp>
-const Kernel* ChooseForOp(DType dtype) {
-  if (IsFloat(dtype) && SizeOf(dtype) < 8)
-    return &kInstance<ExpKernel<float>, kOp>;
-  return &kInstance<ExpKernel<double>, kOp>;
+const Kernel* ChooseForOp(const KernelRequest& request) {
+  const bool needs_float64 =
+      kOp == ReduceOp::kLogSumExp
+          ? !IsFloat(request.dtype) || request.dtype == DType::kFloat64
+          : MapsInFloat64(request);
+  if (needs_float64)
+    return &kInstance<ExpKernel<kTierOf<kOp, double>, double>, kOp>;
+  return &kInstance<ExpKernel<kTierOf<kOp, float>, float>, kOp>;
 }
 
 const Kernel* ChooseExpKernel(const KernelRequest& request) {
   switch (request.op) {
-    case ReduceOp::kLogSumExp:
-      return ChooseForOp<ReduceOp::kLogSumExp>(request.dtype);
     case ReduceOp::kSoftmax:
-      return ChooseForOp<ReduceOp::kSoftmax>(request.dtype);
+      return ChooseForOp<ReduceOp::kSoftmax>(request);
     case ReduceOp::kLogSoftmax:
-      return ChooseForOp<ReduceOp::kLogSoftmax>(request.dtype);
+      return ChooseForOp<ReduceOp::kLogSoftmax>(request);
     default:
-      return nullptr;
+      return ChooseForOp<ReduceOp::kLogSumExp>(request);
   }
 }
 

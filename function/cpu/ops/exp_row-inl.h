@@ -45,11 +45,9 @@ class ScaledExp {
   V least_;
 };
 
-// Shorter rows are faster in two passes, and ScaledExp needs an exact product.
-HWY_INLINE bool SuitsOnePass(const Tile& tile) {
-  return AXISFOLD_NATIVE_FMA && tile.layout == Layout::kRows &&
-         tile.length >= 48 * kLanes<float>;
-}
+// ScaledExp needs an exact product, and shorter rows are faster in two passes.
+constexpr bool kHasOnePass = AXISFOLD_NATIVE_FMA;
+constexpr int kMinOnePassRow = 48 * kLanes<float>;
 
 struct PeakAndSum {
   float peak;

@@ -9,29 +9,28 @@
 #include <hwy/foreach_target.h>
 
 #include "function/cpu/ops/orders-inl.h"
+#include "function/cpu/ops/tiers-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
 // The state is the key.
-template <typename Order>
+template <Tier kTier, typename Order>
 class ExtremeKernel : public Kernel {
  public:
   using Key = typename Order::Key;
+  using R = InTier<kTier, Extreme<Order>>;
 
   constexpr ExtremeKernel(DType dtype, bool largest) : order_(dtype, largest) {
     input = results[0] = dtype;
     neutral = order_.bottom_bits();
     field_size = sizeof(Key);
-    lanes = min_row_length = kLanes<Key>;
-    max_record_length = MaxRecordLength<Extreme<Order>>();
-    max_band_width = kMaxBandWidth<Extreme<Order>>;
-    uses_counts = IsFloat(dtype);
+    loops = LoopsOf<R>();
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
-    Fold(Extreme<Order>(order_), tile, {states.field<Key>(0)});
+    Fold(R(order_), tile, {states.field<Key>(0)});
   }
   void Merge(const States& into, const States& from,
              int64_t outputs) const override {
@@ -40,7 +39,7 @@ class ExtremeKernel : public Kernel {
                   HWY_ATTR { return Order::Beats(other, key); });
   }
   void Finish(const States& states, const Finishing& finishing) const override {
-    DecodeKeys(order_, states.field<Key>(0), input, finishing, 0);
+    DecodeKeys(order_, states.field<Key>(0), finishing, 0);
   }
 
  protected:
@@ -49,31 +48,31 @@ class ExtremeKernel : public Kernel {
 
 // Where it can, this folds into the results' place and decodes the keys there,
 // so that reading and writing memory overlap.
-template <typename Order>
-class InPlaceExtremeKernel : public ExtremeKernel<Order> {
+template <Tier kTier, typename Order>
+class InPlaceExtremeKernel : public ExtremeKernel<kTier, Order> {
  public:
   using Key = typename Order::Key;
-  using ExtremeKernel<Order>::ExtremeKernel;
+  using R = InTier<kTier, Extreme<Order>>;
+  using ExtremeKernel<kTier, Order>::ExtremeKernel;
 
   void ReduceAndFinish(const Tile& tile, const States& states,
                        const Finishing& finishing) const override {
-    if (finishing.counts != nullptr || !FitsExactly<Extreme<Order>>(tile) ||
+    if (!FitsExactly<Extreme<Order>>(tile) ||
         !IsAlignedFor<Key>(finishing.results[0])) {
       return Kernel::ReduceAndFinish(tile, states, finishing);
     }
     const Order order = this->order_;
     Key* keys = static_cast<Key*>(finishing.results[0]);
-    if constexpr (kFoldsRecords &&
+    if constexpr (!kIsGeneral<R> &&
                   std::is_base_of_v<IntegerOrderOf<Key>, Order>) {
-      if (tile.layout == Layout::kRecords) {
-        return FoldRecords(Extreme<Order>(order), tile,
-                           [=](Vector<Key> best, int64_t at) HWY_ATTR {
-                             hn::StoreU(order.Flip(best), Tag<Key>(),
-                                        keys + at);
-                           });
+      if (tile.layout() == Layout::kRecords) {
+        return FoldRecords(
+            R(order), tile, [=](Vector<Key> best, int64_t at) HWY_ATTR {
+              hn::StoreU(order.Flip(best), Tag<Key>(), keys + at);
+            });
       }
     }
-    Fold(Extreme<Order>(order), tile, {keys});
+    Fold(R(order), tile, {keys});
     for (int64_t i = 0, count = tile.outputs; i < count; ++i) {
       WriteElement(order.Decode(ReadElement<Key>(keys, i)), keys, i);
     }
@@ -102,47 +101,53 @@ HWY_INLINE Pair<V> StepTwice(const Range<Order>&, Pair<V> range, V x, int64_t,
   return {Order::Best(range.first, x, y), hn::Min(range.second, hn::Min(x, y))};
 }
 
-template <typename Order>
-class RangeKernel : public ExtremeKernel<Order> {
+template <Tier kTier, typename Order>
+class RangeKernel : public Kernel {
  public:
   using Key = typename Order::Key;
+  using R = InTier<kTier, Range<Order>>;
 
   constexpr RangeKernel(DType dtype, uint64_t highest)
-      : ExtremeKernel<Order>(dtype, true), highest_(highest) {
-    this->results[1] = dtype;
-    this->fields = 2;
-    this->max_band_width = kMaxBandWidth<Range<Order>>;
+      : order_(dtype, true), highest_(highest) {
+    input = results[0] = results[1] = dtype;
+    neutral = order_.bottom_bits();
+    fields = 2;
+    field_size = sizeof(Key);
+    loops = LoopsOf<R>();
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
-    const Range<Order> range(this->order_);
+    const R range(order_);
     Fold(range, tile, {states.field<Key>(0), states.field<Key>(1)});
-    if (tile.keep == nullptr) return;
+    if (tile.included == nullptr) return;
     // No one element is neutral to both ends.
-    Refill(tile, this->input, highest_);
+    Refill(tile, input, highest_);
     Key unused[MaxOutputsFor(2 * sizeof(Key))];
     Fold(range, tile, {unused, states.field<Key>(1)});
   }
 
   void Merge(const States& into, const States& from,
              int64_t outputs) const override {
-    ExtremeKernel<Order>::Merge(into, from, outputs);
+    MergeKeys(into.field<Key>(0), from.field<Key>(0), outputs,
+              [](Key other, Key key)
+                  HWY_ATTR { return Order::Beats(other, key); });
     MergeKeys(into.field<Key>(1), from.field<Key>(1), outputs, std::less<>());
   }
 
   void Finish(const States& states, const Finishing& finishing) const override {
-    const Order order = this->order_;
+    const Order order = order_;
     const Key* high = states.field<Key>(0);
     Key low[MaxOutputsFor(2 * sizeof(Key))];
     Generate<Key>(low, finishing.outputs, [=](int64_t i) HWY_ATTR {
       const Key key = states.field<Key>(1)[i];
       return order.IsNan(high[i]) ? high[i] : key;
     });
-    DecodeKeys(order, low, this->input, finishing, 0);
-    DecodeKeys(order, high, this->input, finishing, 1);
+    DecodeKeys(order, low, finishing, 0);
+    DecodeKeys(order, high, finishing, 1);
   }
 
  private:
+  Order order_;
   uint64_t highest_;
 };
 
@@ -168,24 +173,27 @@ using MagnitudeOrderOf = std::conditional_t<
     MagnitudeOrder<hwy::SignedFromSize<sizeof(T)>, kIsFloat<T>>>;
 
 // any asks if the largest magnitude is non-zero, and all if the smallest is.
-template <typename Order>
-class TruthKernel : public ExtremeKernel<Order> {
+template <Tier kTier, typename Order>
+class TruthKernel : public ExtremeKernel<kTier, Order> {
  public:
   using Key = typename Order::Key;
 
   constexpr TruthKernel(DType dtype, bool any)
-      : ExtremeKernel<Order>(dtype, any), any_(any) {
+      : ExtremeKernel<kTier, Order>(dtype, any), any_(any) {
     this->results[0] = DType::kBool;
-    this->uses_counts = false;
+    // Long rows have a loop of their own here.
+    this->loops.max_short_row = 4 * kGroup - 1;
+    this->loops.max_short_row_in_one_stream = 0;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {
-    if (tile.layout != Layout::kRows || tile.length < 4 * kGroup) {
-      return ExtremeKernel<Order>::Reduce(tile, states);
+    if (!IsLongRows(tile.route.loop)) {
+      return ExtremeKernel<kTier, Order>::Reduce(tile, states);
     }
     for (int64_t row = 0; row < tile.outputs; ++row) {
-      states.field<Key>(0)[row] = SearchRow(
-          tile.line(row), tile.length, LeadAlongRows<Extreme<Order>>(tile));
+      states.field<Key>(0)[row] =
+          SearchRow(tile.line(row), tile.length, LeadFor<Extreme<Order>>(tile),
+                    tile.route.loop == Loop::kRowsInParts);
     }
   }
 
@@ -205,15 +213,13 @@ class TruthKernel : public ExtremeKernel<Order> {
  private:
   static constexpr int64_t kGroup = 16 * kLanes<Key>;
 
-  // Reads a long row only until the answer is known, a group at a time. A very
-  // long one gives each group a piece of each quarter.
-  HWY_INLINE Key SearchRow(const std::byte* row, int64_t length,
-                           int64_t lead) const {
+  // Reads a long row only until the answer is known, a group at a time. In
+  // quarters, each group has a piece of each.
+  HWY_INLINE Key SearchRow(const std::byte* row, int64_t length, int64_t lead,
+                           bool in_quarters) const {
     const Extreme<Order> reducer(this->order_);
     const Tag<Key> d;
     const auto zero = hn::Set(d, static_cast<Key>(this->order_.flip));
-    const bool in_quarters =
-        lead == 0 && length * sizeof(Key) >= kMinPartedBytes;
     const int64_t gap = in_quarters ? length / 4 : kGroup / 4;
     const int64_t step = in_quarters ? kGroup / 4 : kGroup;
     const int64_t last = length - 3 * gap - kGroup / 4;
@@ -244,7 +250,8 @@ class TruthKernel : public ExtremeKernel<Order> {
 
 template <typename T>
 constexpr auto AbsMaxKernel() {
-  InPlaceExtremeKernel<MagnitudeOrderOf<T>> kernel(kDTypeOf<T>, true);
+  InPlaceExtremeKernel<kTierOf<ReduceOp::kAbsMax, T>, MagnitudeOrderOf<T>>
+      kernel(kDTypeOf<T>, true);
   if (!kIsFloat<T>)
     kernel.results[0] = kDTypeOf<hwy::UnsignedFromSize<sizeof(T)>>;
   return kernel;
@@ -255,31 +262,34 @@ const Kernel* ChooseForType(ReduceOp op) {
   using Up = OrderOf<T, true>;
   using Down = OrderOf<T, false>;
   constexpr DType kDType = kDTypeOf<T>;
-  constexpr bool kIsBool = kDType == DType::kBool;
-  static constexpr auto kAbsMax = AbsMaxKernel<T>();
+
   const Kernel* any =
-      &kInstance<TruthKernel<MagnitudeOrderOf<T>>, kDType, true>;
+      &kInstance<TruthKernel<kTierOf<ReduceOp::kAny, T>, MagnitudeOrderOf<T>>,
+                 kDType, true>;
   const Kernel* all =
-      &kInstance<TruthKernel<MagnitudeOrderOf<T>>, kDType, false>;
-  switch (op) {
-    case ReduceOp::kMax:
-      return kIsBool ? any : &kInstance<InPlaceExtremeKernel<Up>, kDType, true>;
-    case ReduceOp::kMin:
-      return kIsBool ? all
-                     : &kInstance<InPlaceExtremeKernel<Down>, kDType, false>;
-    case ReduceOp::kMinMax:
-      return &kInstance<RangeKernel<Up>, kDType,
-                        Down(kDType, false).bottom_bits()>;
-    case ReduceOp::kAbsMax:
-      return kIsBool ? any : &kAbsMax;
-    case ReduceOp::kAny:
-      return any;
-    case ReduceOp::kAll:
-      return all;
-    case ReduceOp::kProd:
-      return kIsBool ? all : nullptr;
-    default:
-      return nullptr;
+      &kInstance<TruthKernel<kTierOf<ReduceOp::kAll, T>, MagnitudeOrderOf<T>>,
+                 kDType, false>;
+  if (op == ReduceOp::kMinMax) {
+    return &kInstance<RangeKernel<kTierOf<ReduceOp::kMinMax, T>, Up>, kDType,
+                      Down(kDType, false).bottom_bits()>;
+  }
+  if constexpr (kDType == DType::kBool) {
+    return op == ReduceOp::kMin || op == ReduceOp::kAll ? all : any;
+  } else {
+    static constexpr auto kAbsMax = AbsMaxKernel<T>();
+    switch (op) {
+      case ReduceOp::kMax:
+        return &kInstance<InPlaceExtremeKernel<kTierOf<ReduceOp::kMax, T>, Up>,
+                          kDType, true>;
+      case ReduceOp::kMin:
+        return &kInstance<
+            InPlaceExtremeKernel<kTierOf<ReduceOp::kMin, T>, Down>, kDType,
+            false>;
+      case ReduceOp::kAbsMax:
+        return &kAbsMax;
+      default:
+        return op == ReduceOp::kAll ? all : any;
+    }
   }
 }
 

@@ -1,5 +1,5 @@
-// The SIMD kernels, in families that share their state and their loops. Each
-// function returns null for an op of another family.
+// The kernels on Highway, in families that share their states and reducers.
+// Each family has a kernel for its ops on every type.
 
 #ifndef AXISFOLD_FUNCTION_CPU_OPS_FAMILIES_H_
 #define AXISFOLD_FUNCTION_CPU_OPS_FAMILIES_H_
@@ -15,13 +15,9 @@ const Kernel* FindArgKernel(const KernelRequest& request);
 const Kernel* FindMomentKernel(const KernelRequest& request);
 const Kernel* FindExpKernel(const KernelRequest& request);
 
-// Kernels are constants, so that finding one constructs nothing.
-template <typename KernelType, auto... kArguments>
-inline constexpr KernelType kInstance{kArguments...};
-
-// The most outputs in a tile, for a kernel with this much state for each.
-constexpr int64_t MaxOutputsFor(int64_t state_bytes) {
-  return kTileBytes / state_bytes;
+// A map op computes in float32 only if that holds its elements and its results.
+inline bool MapsInFloat64(const KernelRequest& request) {
+  return request.dtype == DType::kFloat64 || request.has_float64_result;
 }
 
 }  // namespace axisfold::internal

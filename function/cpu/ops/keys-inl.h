@@ -96,6 +96,7 @@ HWY_INLINE Key KthLargest(const Key* keys, int64_t count, int64_t k) {
             hn::Gt(hn::Set(d, keys[first + i]), mine), above[i % kChains]);
       });
     }
+#pragma GCC unroll 16
     for (int i = 1; i < kChains; ++i) above[0] = hn::Add(above[0], above[i]);
     least = hn::Min(least,
                     hn::IfThenElse(hn::Lt(above[0], hn::Set(d, k)), mine, top));

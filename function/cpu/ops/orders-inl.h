@@ -199,25 +199,13 @@ HWY_INLINE void MergeKeys(Key* HWY_RESTRICT keys,
   }
 }
 
-// Writes the elements that `keys` stand for as result `index`. A float with no
-// element left is NaN; an integer is the order's bottom already.
+// Writes the elements that `keys` stand for as result `index`.
 template <typename Order>
 HWY_NOINLINE void DecodeKeys(const Order order, const typename Order::Key* keys,
-                             DType dtype, const Finishing& finishing,
-                             int index) {
-  using Bits = typename Order::Bits;
-  const auto write = [&](auto value) HWY_ATTR {
-    Generate<Bits>(finishing.results[index], finishing.outputs, value);
-  };
-  if (const int64_t* counts = finishing.counts; counts && IsFloat(dtype)) {
-    write([=](int64_t i) HWY_ATTR {
-      // All bits set is a NaN in every format, and so is that without its sign.
-      const Bits nan = static_cast<Bits>(-(counts[i] == 0)) >> 1;
-      return (order.Decode(keys[i]) & ~(nan << 1)) | nan;
-    });
-  } else {
-    write([=](int64_t i) HWY_ATTR { return order.Decode(keys[i]); });
-  }
+                             const Finishing& finishing, int index) {
+  Generate<typename Order::Bits>(
+      finishing.results[index], finishing.outputs,
+      [=](int64_t i) HWY_ATTR { return order.Decode(keys[i]); });
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

@@ -12,6 +12,7 @@
 #include <array>
 
 #include "function/cpu/ops/orders-inl.h"
+#include "function/cpu/ops/tiers-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
@@ -44,7 +45,7 @@ struct FirstExtreme : Reducer<Key, Key> {
   V Neutral(const std::byte*) const { return hn::Set(this->d, order.bottom()); }
   Pair<V> Lift(V keys, int64_t position) const {
     const Tag<Bits> d;
-    // From memory, positions take the load unit alone.
+    // Loading positions from a table leaves the arithmetic units free.
     return {keys, hn::BitCast(this->d,
                               kLayout == Layout::kRows
                                   ? hn::LoadU(d, &kCounting<Bits>[position])
@@ -99,6 +100,7 @@ struct WideningSink {
     hn::StoreU(acc.first, d, keys + at);
     HWY_ALIGN Key narrow[kLanes<Key>];
     hn::Store(acc.second, d, narrow);
+#pragma GCC unroll 16
     for (int64_t i = 0; i < kLanes<Key>; i += kLanes<uint64_t>) {
       StoreAt(LoadAs<Bits>(wide, reinterpret_cast<std::byte*>(narrow + i)),
               wide, reinterpret_cast<std::byte*>(positions + at + i));
@@ -111,10 +113,10 @@ struct WideningSink {
 };
 
 // For any tile but long rows. Returns whether a key is a float's NaN.
-template <typename Order, typename Key>
+template <Tier kTier, typename Order, typename Key>
 HWY_INLINE bool FoldWithPositions(Order order, const Tile& tile, Key* keys,
                                   int64_t* positions) {
-  if (kFoldsRecords && tile.layout == Layout::kRecords) {
+  if (kFoldsRecords && tile.layout() == Layout::kRecords) {
     bool has_nan = false;
     FoldRecords(FirstExtreme<Order, Layout::kRecords>(order), tile,
                 WideningSink<Key>{keys, positions, &has_nan});
@@ -122,10 +124,11 @@ HWY_INLINE bool FoldWithPositions(Order order, const Tile& tile, Key* keys,
   }
   typename Order::Bits narrow[MaxOutputsFor(16)];
   const Partials<Key> partials{keys, reinterpret_cast<Key*>(narrow)};
-  if (tile.layout == Layout::kRows) {
-    FoldShortRows(FirstExtreme<Order, Layout::kRows>(order), tile, partials);
+  if (tile.layout() == Layout::kRows) {
+    FoldShortRows(InTier<kTier, FirstExtreme<Order, Layout::kRows>>(order),
+                  tile, partials);
   } else {
-    using Down = FirstExtreme<Order, Layout::kColumns>;
+    using Down = InTier<kTier, FirstExtreme<Order, Layout::kColumns>>;
     FoldSweeps(Down(order), tile, 0, NumSweeps<Down>(tile), partials);
   }
   std::copy_n(narrow, tile.outputs, positions);
@@ -147,24 +150,25 @@ struct NanOrder : IntegerKeys<hwy::MakeSigned<T>> {
   constexpr Key bottom() const { return 0; }
 };
 
-// Each output's first kept position, or -1.
-inline void FindFirstKept(const Tile tile, int32_t* HWY_RESTRICT firsts) {
+// Each output's first included position, or -1.
+HWY_NOINLINE inline void FindFirstIncluded(const Tile tile,
+                                           int32_t* HWY_RESTRICT firsts) {
   std::fill_n(firsts, tile.outputs, -1);
-  if (tile.layout == Layout::kColumns) {
+  if (tile.layout() == Layout::kColumns) {
     for (int64_t line = tile.length - 1; line >= 0; --line) {
-      const uint8_t* keep = tile.keep + line * tile.outputs;
+      const uint8_t* included = tile.included + line * tile.outputs;
       for (int64_t i = 0; i < tile.outputs; ++i) {
         const int32_t later = firsts[i];
-        firsts[i] = keep[i] != 0 ? static_cast<int32_t>(line) : later;
+        firsts[i] = included[i] != 0 ? static_cast<int32_t>(line) : later;
       }
     }
     return;
   }
   for (int64_t i = 0; i < tile.outputs; ++i) {
-    const uint8_t* keep = tile.keep + i * tile.length;
-    const auto at = std::find_if(keep, keep + tile.length,
+    const uint8_t* included = tile.included + i * tile.length;
+    const auto at = std::find_if(included, included + tile.length,
                                  [](uint8_t flag) { return flag != 0; }) -
-                    keep;
+                    included;
     if (at < tile.length) firsts[i] = at;
   }
 }

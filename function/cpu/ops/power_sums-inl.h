@@ -43,11 +43,80 @@ struct ByteRowPowerSums : PairedRowSum<T, Term::kValue> {
   Pair<V> Merge(Pair<V> a, Pair<V> b) const { return AddPairs(a, b); }
 };
 
+// Measures elements from their output's center. float64s are also multiplied by
+// its scale. Few tiles need either.
 template <typename T>
-struct CenteredPowerSums : Centered<PowerSums<T, double>, double> {
-  Vector<double> Load(const std::byte* from) const {
-    return hn::Sub(PowerSums<T, double>::Load(from), this->center);
+struct CenteredPowerSums : PowerSums<T, double> {
+  using V = Vector<double>;
+  static constexpr bool kVariesByOutput = true;
+  static constexpr bool kIsGeneral = true;
+
+  CenteredPowerSums(const double* centers, const double* scales)
+      : centers(centers), scales(scales), center{}, scale{} {}
+
+  void StartRow(int64_t output) {
+    Start(hn::Set(this->d, centers[output]), hn::Set(this->d, scales[output]));
   }
+  void StartColumns(int64_t first_output) {
+    Start(hn::LoadU(this->d, centers + first_output),
+          hn::LoadU(this->d, scales + first_output));
+  }
+  void Start(V given_center, V given_scale) {
+    scale = given_scale;
+    center = sizeof(T) == 8 ? hn::Mul(given_center, scale) : given_center;
+  }
+
+  V Load(const std::byte* from) const {
+    const V x = PowerSums<T, double>::Load(from);
+    return hn::Sub(sizeof(T) == 8 ? hn::Mul(x, scale) : x, center);
+  }
+
+  const double* centers;
+  const double* scales;
+  V center;
+  V scale;
+};
+
+// The same for 64-bit integers of either sign, which must be subtracted before
+// they become float64s.
+struct LongPowerSums : PowerSums<uint64_t, double> {
+  using V = Vector<double>;
+  static constexpr bool kVariesByOutput = true;
+  static constexpr bool kIsGeneral = true;
+  static constexpr Tag<uint64_t> words{};
+
+  LongPowerSums(const uint64_t* centers, bool is_signed)
+      : centers(centers),
+        upper_bits(BitsAs<uint64_t>(0x1p84) |
+                   (is_signed ? uint64_t{1} << 31 : 0)),
+        center{} {}
+
+  void StartRow(int64_t output) {
+    center = Halves(hn::Set(words, centers[output]));
+  }
+  void StartColumns(int64_t first_output) {
+    center = Halves(hn::LoadU(words, centers + first_output));
+  }
+
+  // Each half's difference is exact, so the whole rounds once.
+  V Load(const std::byte* from) const {
+    const Pair<V> x = Halves(InRegister(LoadAs<uint64_t>(words, from)));
+    return hn::Add(hn::Sub(x.first, center.first),
+                   hn::Sub(x.second, center.second));
+  }
+
+  // An integer's upper and lower 32 bits as float64s, each plus a constant.
+  Pair<V> Halves(Vector<uint64_t> x) const {
+    const auto upper =
+        hn::Xor(hn::ShiftRight<32>(x), hn::Set(words, upper_bits));
+    const auto lower = hn::Or(hn::And(x, hn::Set(words, UINT32_MAX)),
+                              hn::Set(words, BitsAs<uint64_t>(0x1p52)));
+    return {hn::BitCast(d, upper), hn::BitCast(d, lower)};
+  }
+
+  const uint64_t* centers;
+  uint64_t upper_bits;
+  Pair<V> center;
 };
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
@@ -137,7 +206,7 @@ class ByteColumns {
   Part parts_[4] = {};
 };
 
-// For a plain column tile of whole vectors.
+// For Loop::kLinePairs.
 template <typename T>
 AXISFOLD_LOOP void SumByteColumnPowers(const Tile tile,
                                        Partials<int32_t> partials) {
@@ -167,17 +236,18 @@ AXISFOLD_LOOP void SumByteColumnPowers(const Tile tile,
   }
 }
 
+constexpr int kLinePairUnit = kLanes<int8_t>;
+#else
+constexpr int kLinePairUnit = 0;
 #endif  // AVX2 or better
 
-// Exact, for up to 2^15 elements.
+// Exact, for up to kMaxInt32Terms elements.
 template <typename T>
 void SumBytePowers(const Tile& tile, Partials<int32_t> partials) {
-  if (tile.layout == Layout::kRows)
+  if (tile.layout() == Layout::kRows)
     return FoldRows(ByteRowPowerSums<T>(), tile, partials);
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  if (tile.layout == Layout::kColumns && tile.length >= 8 &&
-      tile.outputs % kLanes<int8_t> == 0 && tile.line_offsets == nullptr &&
-      tile.plane_offsets == nullptr) {
+  if (tile.route.loop == Loop::kLinePairs) {
     return SumByteColumnPowers<T>(tile, partials);
   }
 #endif

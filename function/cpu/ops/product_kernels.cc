@@ -1,83 +1,202 @@
-// prod, in float64 or modulo 2^64.
+// prod: of floats in float64 with an exponent of its own, and of integers
+// modulo 2^64.
 
 #include "function/cpu/ops/families.h"
 #include "function/cpu/simd/target.h"
+#include "sdk/float_mode.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "function/cpu/ops/product_kernels.cc"
 #include <hwy/foreach_target.h>
 
 #include "function/cpu/ops/fold_kernel-inl.h"
+#include "function/cpu/ops/products-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
-template <typename Wide>
-using ProductResult =
-    std::conditional_t<kIsFloat<Wide>,
-                       RealResult<PlainTotal<double, std::multiplies<>>>,
-                       IntegerResult<std::multiplies<>>>;
-
-// Multiplies elements of T in Wide lanes, or a few in T's own if that gives the
-// same result.
-template <typename T, typename Wide>
-class ProductKernel : public FoldKernel<Product<T, Wide>, ProductResult<Wide>> {
+template <Tier kTier, typename T, typename Wide>
+class IntegerProductKernel
+    : public FoldKernel<kTier, Product<T, Wide>,
+                        IntegerResult<std::multiplies<>>> {
  public:
-  using Base = FoldKernel<Product<T, Wide>, ProductResult<Wide>>;
+  constexpr explicit IntegerProductKernel(DType dtype)
+      : IntegerProductKernel::FoldKernel(dtype, Outcome::kTotal) {
+    this->neutral = 1;
+  }
+};
 
-  constexpr explicit ProductKernel(DType dtype)
-      : Base(dtype, Outcome::kTotal),
-        most_narrow_factors_(MostNarrowFactors(dtype)) {
-    this->lanes = this->min_row_length = kLanes<T>;
-    this->neutral = !kIsFloat<T>     ? 1
-                    : sizeof(T) == 8 ? 0x3FF0000000000000
-                                     : 0x3F800000;  // 1.0
+// Multiplies a tile in plain float64, with subnormal results flushed to zero.
+// A product that leaves the range then ends as zero, infinite or NaN, and only
+// those are redone. T is float or double.
+template <Tier kTier, typename T>
+class FloatProductKernel : public Kernel {
+ public:
+  constexpr FloatProductKernel() {
+    input = kDTypeOf<T>;
+    results[0] = DType::kFloat64;
+    finishes_float32 = true;
+    neutral = sizeof(T) == 8 ? 0x3FF0000000000000 : 0x3F800000;  // 1.0
+    fields = kExponent + 1;
+    loops = LoopsOf<Plain>();
+    loops.lanes = loops.min_row_length = kLanes<T>;
+  }
+
+  void Reduce(const Tile& tile, const States& states) const override {
+    const bool trusted = TryPlainly(tile, kMostFactorsInRange - 1,
+                                    states.field<double>(kMantissa));
+    Split(tile, trusted, states);
+  }
+
+  void Merge(const States& into, const States& from,
+             int64_t outputs) const override {
+    ForEachVector(outputs, [&](auto d, int64_t i) HWY_ATTR {
+      Store(MultiplySplit(Load(d, into, i), Load(d, from, i)), d, into, i);
+    });
+  }
+
+  void Finish(const States& states, const Finishing& finishing) const override {
+    // In two steps, of which the first stays in range if the result does.
+    const auto product = [=](int64_t i) HWY_ATTR {
+      const auto two_to = [](int64_t n) HWY_ATTR {
+        return BitsAs<double>(static_cast<uint64_t>(n + 1023) << 52);
+      };
+      const int64_t exponent = std::clamp<int64_t>(
+          ReadElement<int64_t>(states.field<double>(kExponent), i), -2044,
+          2044);
+      const int64_t half = exponent >> 1;
+      return states.field<double>(kMantissa)[i] * two_to(half) *
+             two_to(exponent - half);
+    };
+    finishing.as_float32
+        ? Generate<float>(finishing.results[0], finishing.outputs, product)
+        : Generate<double>(finishing.results[0], finishing.outputs, product);
   }
 
   void ReduceAndFinish(const Tile& tile, const States& states,
                        const Finishing& finishing) const override {
-    if constexpr (sizeof(T) == 4 && std::is_signed_v<T>) {
-      if (tile.layout != Layout::kRows && tile.length <= most_narrow_factors_ &&
-          (!kIsFloat<T> || finishing.as_float32)) {
-        T* products = Base::template PlaceForTotals<Product<T, T>>(tile, states,
-                                                                   finishing);
-        FoldColumns(Product<T, T>(), tile, {products});
-        return Base::FinishLanes(products, finishing);
+    if constexpr (sizeof(T) == 4) {
+      // Two factors round once in either type.
+      if (tile.layout() == Layout::kRecords && tile.length == 2 &&
+          finishing.as_float32 && IsAlignedFor<float>(finishing.results[0])) {
+        return MultiplyPairs(tile, static_cast<float*>(finishing.results[0]));
       }
     }
-    Base::ReduceAndFinish(tile, states, finishing);
+    double* products = states.field<double>(kMantissa);
+    if (TryPlainly(tile, kMostFactorsInRange, products)) {
+      return WriteOutcomeOfLanes(Outcome::kTotal, products, finishing);
+    }
+    Split(tile, /*trusted=*/false, states);
+    Finish(states, finishing);
   }
 
  private:
-  // Two floats round once either way. Integers must fit.
-  static constexpr int MostNarrowFactors(DType dtype) {
-    if (IsFloat(dtype)) return 2;
-    const int sign_bits = KindOf(dtype) == DTypeKind::kSigned ? 1 : 0;
-    return 31 / (8 * SizeOf(dtype) - sign_bits);
+  using Plain = InTier<kTier, Product<T, double>>;
+
+  // Only the last multiplication of this many can leave float64's range.
+  static constexpr int kMostFactorsInRange = sizeof(T) == 8 ? 2 : 7;
+  static constexpr TrustedRange<double> kNormal = {
+      std::numeric_limits<double>::min(), std::numeric_limits<double>::max()};
+
+  // Without a way to flush, a product might lose bits among the subnormals and
+  // come back, so all are redone.
+  static bool IsTrusted(double product) {
+    return FloatMode::CanFlush() && kNormal.Holds(product);
   }
 
-  int most_narrow_factors_;
+  static bool TryPlainly(const Tile& tile, int safe_length, double* products) {
+    if (tile.length <= safe_length) {
+      Multiply(tile, products);
+      return true;
+    }
+    const ScopedFloatMode flushing(FloatMode::Current().Flushing());
+    Multiply(tile, products);
+    return FloatMode::CanFlush() && kNormal.HoldsAll(products, tile.outputs);
+  }
+
+  static HWY_NOINLINE void Multiply(const Tile& tile, double* products) {
+    Fold(Plain(), tile, {products});
+  }
+
+  static void MultiplyPairs([[maybe_unused]] const Tile& tile,
+                            [[maybe_unused]] float* results) {
+#if HWY_TARGET != HWY_SCALAR
+    FoldInterleaved<2>(Product<float, float>(), tile, Partials<float>{results});
+#endif
+  }
+
+  // Makes whole states of plain products.
+  static HWY_NOINLINE void Split(const Tile& tile, bool trusted,
+                                 const States& states) {
+    double* mantissas = states.field<double>(kMantissa);
+    double* exponents = states.field<double>(kExponent);
+    std::fill_n(exponents, tile.outputs, 0.0);
+    if (!trusted) {
+      double careful[2][MaxOutputsFor(16)];
+      Fold(SplitProduct<T>(), tile, {careful[0], careful[1]});
+      for (int64_t i = 0; i < tile.outputs; ++i) {
+        const bool stays = IsTrusted(mantissas[i]);
+        mantissas[i] = stays ? mantissas[i] : careful[0][i];
+        exponents[i] = stays ? 0 : careful[1][i];
+      }
+    }
+    ForEachVector(tile.outputs, [&](auto d, int64_t i) HWY_ATTR {
+      const auto given = Load(d, states, i);
+      auto split = SplitOffExponent(given.first);
+      split.second = AddExponents(split.second, given.second);
+      Store(split, d, states, i);
+    });
+  }
+
+  // Touches nothing past `count`, as Merge must not.
+  template <typename Body>
+  static HWY_INLINE void ForEachVector(int64_t count, const Body& body) {
+    int64_t i = 0;
+    for (; i + kLanes<double> <= count; i += kLanes<double>)
+      body(Tag<double>(), i);
+    for (; i < count; ++i) body(hn::CappedTag<double, 1>(), i);
+  }
+
+  template <typename D>
+  static HWY_INLINE Pair<hn::Vec<D>> Load(D d, const States& states,
+                                          int64_t i) {
+    return {hn::LoadU(d, states.field<double>(kMantissa) + i),
+            hn::LoadU(d, states.field<double>(kExponent) + i)};
+  }
+
+  template <typename D>
+  static HWY_INLINE void Store(Pair<hn::Vec<D>> product, D d,
+                               const States& states, int64_t i) {
+    hn::StoreU(product.first, d, states.field<double>(kMantissa) + i);
+    hn::StoreU(product.second, d, states.field<double>(kExponent) + i);
+  }
 };
 
 template <typename T>
-using ProductKernelOf = std::conditional_t<
-    kIsFloat<T>,
-    ProductKernel<std::conditional_t<sizeof(T) == 8, double, float>, double>,
-    std::conditional_t<sizeof(T) == 8, ProductKernel<uint64_t, uint64_t>,
-                       std::conditional_t<std::is_same_v<T, uint32_t>,
-                                          ProductKernel<uint32_t, uint64_t>,
-                                          ProductKernel<int32_t, int64_t>>>>;
+const Kernel* ChooseForType() {
+  constexpr Tier kTier = kTierOf<ReduceOp::kProd, T>;
+  if constexpr (kIsFloat<T>) {
+    return &kInstance<FloatProductKernel<
+        kTier, std::conditional_t<sizeof(T) == 8, double, float>>>;
+  } else if constexpr (sizeof(T) == 8 || kIsGeneralTarget) {
+    return &kInstance<IntegerProductKernel<kTier, uint64_t, uint64_t>,
+                      kDTypeOf<T>>;
+  } else if constexpr (std::is_same_v<T, uint32_t>) {
+    return &kInstance<IntegerProductKernel<kTier, uint32_t, uint64_t>,
+                      kDTypeOf<T>>;
+  } else {
+    return &kInstance<IntegerProductKernel<kTier, int32_t, int64_t>,
+                      kDTypeOf<T>>;
+  }
+}
 
 const Kernel* ChooseProductKernel(const KernelRequest& request) {
   // The product of bools is `all`.
-  if (request.op != ReduceOp::kProd || request.dtype == DType::kBool) {
-    return nullptr;
-  }
-  return VisitDType(request.dtype, [](auto zero) -> const Kernel* {
-    using T = decltype(zero);
-    return &kInstance<ProductKernelOf<T>, kDTypeOf<T>>;
-  });
+  if (request.dtype == DType::kBool)
+    return FindKernel({ReduceOp::kAll, DType::kBool});
+  return VisitDType(request.dtype,
+                    [](auto zero) { return ChooseForType<decltype(zero)>(); });
 }
 
 }  // namespace

@@ -51,6 +51,7 @@ HWY_INLINE uint64_t FlagGroups(const Key* keys, int64_t groups,
     auto peak = hn::LoadU(d, first);
     // Few CPUs have a 64-bit Max.
     auto below = hn::Lt(peak, floor);
+#pragma GCC unroll 16
     for (int64_t i = kLanes<Key>; i < kGroup<Key>; i += kLanes<Key>) {
       peak = hn::Max(peak, hn::LoadU(d, first + i));
       below = hn::And(below, hn::Lt(hn::LoadU(d, first + i), floor));
@@ -76,13 +77,11 @@ int64_t FindBetween(const Key* keys, int64_t count, Key least, Key most,
     for (uint64_t flags = FlagGroups(keys + done, groups, floor);
          flags != 0 && found <= enough; flags &= flags - 1) {
       const int64_t start = done + __builtin_ctzll(flags) * kGroup<Key>;
-      uint64_t misses = 0;
-      for (int64_t i = 0; i < kGroup<Key>; i += kLanes<Key>) {
-        const auto some = hn::LoadU(d, keys + start + i);
-        misses |= MaskBits(d, hn::Or(hn::Lt(some, floor),
-                                     hn::Gt(some, hn::Set(d, most))))
-                  << i;
-      }
+      const uint64_t misses =
+          MaskBitsOf<kGroup<Key>>(d, [&](int64_t i) HWY_ATTR {
+            const auto some = hn::LoadU(d, keys + start + i);
+            return hn::Or(hn::Lt(some, floor), hn::Gt(some, hn::Set(d, most)));
+          });
       const int64_t size = std::min(count - start, kGroup<Key>);
       uint64_t hits = ~misses & ~uint64_t{0} >> (64 - size);
       // Four at a time, whatever is left, since the count is hard to predict.
@@ -100,11 +99,11 @@ int64_t FindBetween(const Key* keys, int64_t count, Key least, Key most,
 }
 
 template <typename Key>
-void LeaveOut(const uint8_t* HWY_RESTRICT keep, int64_t count,
+void LeaveOut(const uint8_t* HWY_RESTRICT included, int64_t count,
               Key* HWY_RESTRICT keys) {
   for (int64_t i = 0; i < count; ++i) {
     const Key key = keys[i];
-    keys[i] = keep[i] != 0 ? key : std::numeric_limits<Key>::min();
+    keys[i] = included[i] != 0 ? key : std::numeric_limits<Key>::min();
   }
 }
 
@@ -134,9 +133,9 @@ AXISFOLD_LOOP void InsertColumns(const Tile tile, int64_t first,
       Pair<Vector<Key>> fresh{LoadAs<Key>(d, tile.data + at * sizeof(Key)),
                               hn::Set(d, static_cast<Key>(first + i))};
       if constexpr (kMasked) {
-        const auto flags =
-            LoadAs<uint8_t>(Tag<hwy::MakeUnsigned<Key>>(),
-                            reinterpret_cast<const std::byte*>(tile.keep + at));
+        const auto flags = LoadAs<uint8_t>(
+            Tag<hwy::MakeUnsigned<Key>>(),
+            reinterpret_cast<const std::byte*>(tile.included + at));
         fresh.second = hn::Or(
             fresh.second,
             hn::VecFromMask(d, hn::Eq(hn::BitCast(d, flags), hn::Zero(d))));
@@ -172,8 +171,8 @@ AXISFOLD_LOOP void InsertColumns(const Tile tile, int64_t first,
 template <typename Key>
 void RankColumns(const Tile& keys, int64_t first,
                  const ColumnLists<Key>& lists) {
-  keys.keep ? InsertColumns<Key, true>(keys, first, lists)
-            : InsertColumns<Key, false>(keys, first, lists);
+  keys.included ? InsertColumns<Key, true>(keys, first, lists)
+                : InsertColumns<Key, false>(keys, first, lists);
 }
 
 // Deals the keys into a few more than 2k groups. The k-th largest of the
@@ -214,11 +213,21 @@ Ranking<Key> ChooseRanking(DType dtype) {
   VisitDType(dtype, [&](auto zero) {
     if constexpr ((sizeof(zero) == 8) == (sizeof(Key) == 8)) {
       ranking.make_keys = MakeKeys<decltype(zero), Key>;
-      if constexpr (sizeof(zero) > 1 && kLanes<Key> >= 4 && !kIsRareTarget)
-        ranking.rank_rows = QuadRanker<decltype(zero), Key>::RankRows;
     }
   });
   return ranking;
+}
+
+RowRanker ChooseQuadRanker(DType dtype, int64_t length) {
+  return VisitDType(dtype, [&](auto zero) -> RowRanker {
+    // It is for class scores, and gives up on ties, which integers often have.
+    if constexpr (kIsFloat<decltype(zero)> && sizeof(zero) < 8 &&
+                  !kIsGeneralTarget) {
+      using Ranker = QuadRanker<decltype(zero), int32_t>;
+      if (Ranker::Takes(length)) return Ranker::RankRows;
+    }
+    return nullptr;
+  });
 }
 
 Ranking<int32_t> NarrowRanking(DType dtype) {
@@ -237,6 +246,11 @@ namespace axisfold::internal {
 
 HWY_EXPORT(NarrowRanking);
 HWY_EXPORT(WideRanking);
+HWY_EXPORT(ChooseQuadRanker);
+
+RowRanker FindQuadRanker(DType dtype, int64_t length) {
+  return AXISFOLD_DISPATCH(ChooseQuadRanker)(dtype, length);
+}
 
 template <>
 Ranking<int32_t> FindRanking(DType dtype) {

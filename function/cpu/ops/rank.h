@@ -6,7 +6,8 @@
 
 #include <cstdint>
 
-#include "function/cpu/kernel.h"
+#include "axisfold/dtype.h"
+#include "function/cpu/tile.h"
 
 namespace axisfold::internal {
 
@@ -15,8 +16,26 @@ inline constexpr int kMaxCountedRanks = 288;
 // The same holds for ranking columns, by insertion into a list of k.
 inline constexpr int kMaxColumnRanks = 64;
 
-// And for ranking whole rows in one call.
-inline constexpr int kMaxRowRanks = 8;
+// And for ranking rows by quads.
+inline constexpr int kMaxQuadRanks = 8;
+
+// The most keys in a tile: few enough to rank in cache.
+inline constexpr int64_t kMaxRankingElements = 2048;
+// Rows at least this long get their keys one row at a time, if they need any.
+// So a tile may have this many of them, whatever their length.
+inline constexpr int64_t kMinRowRankedAlone = 128;
+inline constexpr int64_t kMaxRowsRankedAlone =
+    kMaxRankingElements / kMinRowRankedAlone;
+
+struct Candidate {
+  // Better first.
+  friend bool operator<(const Candidate& a, const Candidate& b) {
+    return a.key != b.key ? a.key > b.key : a.index < b.index;
+  }
+
+  int64_t key;
+  int64_t index;
+};
 
 // Each output's k largest keys in order, and where they are, as [k, pitch].
 // Left-out keys come last, at position -1.
@@ -47,7 +66,7 @@ struct Ranking {
   void (*count_ranks)(const Key* keys, int64_t count, Key* ranks);
 
   // Gives the least possible key to each element that is left out.
-  void (*leave_out)(const uint8_t* keep, int64_t count, Key* keys);
+  void (*leave_out)(const uint8_t* included, int64_t count, Key* keys);
 
   // Takes the keys of a packed column tile into its outputs' lists. The tile's
   // first line has position `first`, and the lists have seen all before it.
@@ -56,12 +75,6 @@ struct Ranking {
 
   // A key that at least `k` keys reach, and usually not many more.
   Key (*lower_bound)(const Key* keys, int64_t count, int64_t k);
-
-  // A shortcut, if not null, for a few winners in rows of at least 128
-  // elements. It lists their positions as [rows, k], and may write one more. It
-  // gives up on rows that are long or have many ties.
-  bool (*rank_rows)(const Tile& elements, int64_t k, bool reversed,
-                    uint16_t* winners) = nullptr;
 };
 
 template <typename Key>
@@ -70,6 +83,15 @@ template <>
 Ranking<int32_t> FindRanking(DType dtype);
 template <>
 Ranking<int64_t> FindRanking(DType dtype);
+
+// Lists the positions of each row's k winners as [rows, k], and may write one
+// more. It gives up, and returns false, on rows that have many ties.
+using RowRanker = bool (*)(const Tile& elements, int64_t k, bool reversed,
+                           uint16_t* winners);
+
+// For Loop::kRankQuads, on rows of at least kMinRowRankedAlone elements. Null
+// if the target has none for this type and length.
+RowRanker FindQuadRanker(DType dtype, int64_t length);
 
 }  // namespace axisfold::internal
 

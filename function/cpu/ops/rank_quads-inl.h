@@ -9,9 +9,10 @@
 #define AXISFOLD_FUNCTION_CPU_OPS_RANK_QUADS_INL_H_
 #endif
 
-#include "function/cpu/loops/read_ahead-inl.h"
+#include "function/cpu/loops/reducer-inl.h"
 #include "function/cpu/ops/keys-inl.h"
 #include "function/cpu/ops/rank.h"
+#include "function/cpu/simd/read_ahead.h"
 #include "sdk/geometry.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -44,11 +45,13 @@ HWY_INLINE Vector<Key> BestOfFour(const std::byte* from, bool reversed) {
 template <typename T, typename Key>
 class QuadRanker {
  public:
+  static bool Takes(int64_t length) { return length <= kMaxQuads * kQuad; }
+
   // Each step waits long for the one before, so several rows take it in turn.
   static AXISFOLD_LOOP bool RankRows(const Tile& tile, int64_t k, bool reversed,
                                      uint16_t* winners) {
     const QuadRanker ranker(tile.length, reversed);
-    if (ranker.quads_ > kMaxQuads) return false;
+
     for (int64_t first = 0; first < tile.outputs; first += kRows) {
       Row rows[kRows];
       const int64_t count = std::min(kRows, tile.outputs - first);
@@ -84,7 +87,7 @@ class QuadRanker {
   static constexpr int64_t kRows = 4;
   static constexpr int64_t kQuad = 4 * kLanes<Key>;
   static constexpr int64_t kMaxQuads = 64;
-  static constexpr int64_t kPiles = 2 * kMaxRowRanks;
+  static constexpr int64_t kPiles = 2 * kMaxQuadRanks;
   static constexpr int64_t kMaxFound = 32;
 
   struct Row {
@@ -137,13 +140,12 @@ class QuadRanker {
       const int64_t first = __builtin_ctzll(flags) * kQuad;
       const int64_t start = std::min(first, last_);
       HWY_ALIGN Key keys[kQuad];
-      uint64_t misses = 0;
-      for (int64_t i = 0; i < kQuad; i += kLanes<Key>) {
+      const uint64_t misses = MaskBitsOf<kQuad>(d, [&](int64_t i) HWY_ATTR {
         const auto some =
             LoadKeys<T>(d, line + (start + i) * sizeof(T), reversed_);
         hn::Store(some, d, keys + i);
-        misses |= MaskBits(d, hn::Lt(some, floor)) << i;
-      }
+        return hn::Lt(some, floor);
+      });
       const uint64_t unseen =
           ~uint64_t{0} >> (64 - kQuad) & ~uint64_t{0} << (first - start);
       for (uint64_t hits = unseen & ~misses; hits != 0; hits &= hits - 1) {

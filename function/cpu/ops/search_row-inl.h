@@ -113,10 +113,9 @@ class RowSearch {
         hn::RebindMask(signed_counts, hn::Eq(total.first, top)),
         hn::Sub(hn::Set(signed_counts, kMaxGroups),
                 hn::BitCast(signed_counts, rises)));
-    const int64_t group =
-        kMaxGroups - hn::GetLane(FoldLanes(BestAndSum<IntegerKeys<Count>>(),
-                                           Pair<Vector<Count>>{after, after})
-                                     .first);
+    using Counts = IntegerOrder<Count>;
+    const Extreme<Counts> most(Counts(DType::kInt8, /*largest=*/true));
+    const int64_t group = kMaxGroups - hn::GetLane(FoldLanes(most, after));
     return {hn::GetLane(top), std::min(start + group * kGroup, last)};
   }
 
@@ -127,12 +126,11 @@ class RowSearch {
                                int64_t none = 0) const {
     constexpr int64_t kWord = std::min<int64_t>(kGroup, 64);
     int64_t first = none;
+#pragma GCC unroll 16
     for (int64_t start = kGroup - kWord; start >= 0; start -= kWord) {
-      uint64_t found = 0;
-      for (int64_t i = 0; i < kWord; i += kLanes<Key>) {
-        const V keys = order_.Load(group + (start + i) * sizeof(Key));
-        found |= MaskBits(d, matches(keys)) << i;
-      }
+      const uint64_t found = MaskBitsOf<kWord>(d, [&](int64_t i) HWY_ATTR {
+        return matches(order_.Load(group + (start + i) * sizeof(Key)));
+      });
       const int64_t at = start + __builtin_ctzll(found | uint64_t{1} << 63);
       first += (at - first) & -int64_t{found != 0};
     }
@@ -165,8 +163,8 @@ template <int64_t kGroupVectors, typename Order, typename Key>
 AXISFOLD_LOOP void SearchLongRows(const Order order, const Tile& given,
                                   Key* keys, int64_t* positions) {
   const Tile tile = given;  // Stores cannot alias a copy.
-  const RowSearch<Order, kGroupVectors> search(
-      order, tile.length, LeadAlongRows<Extreme<Order>>(tile));
+  const RowSearch<Order, kGroupVectors> search(order, tile.length,
+                                               LeadFor<Extreme<Order>>(tile));
   // Each row's second step comes a row late, so that nothing waits for its
   // first.
   for (int64_t row = 0; row <= tile.outputs; row = Opaque(row + 1)) {

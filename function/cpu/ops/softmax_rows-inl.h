@@ -21,24 +21,20 @@ namespace axisfold::internal::HWY_NAMESPACE {
 template <typename T>
 class SoftmaxRows {
  public:
-  static bool Suits(const Tile& tile) {
-    return !kIsRareTarget && tile.layout == Layout::kRows &&
-           tile.length >= 5 * kStep && tile.length <= kLongest;
-  }
+  static constexpr int kShortest = 5 * kLanes<T>;
+  static constexpr int kLongest = kTileBytes / sizeof(T);
 
   static AXISFOLD_LOOP void Map(const Tile& given, const MapTarget target) {
-    if constexpr (!kIsRareTarget) {
-      const Tile tile = given;  // Stores cannot alias a copy.
-      HWY_ALIGN T exps[kLongest];
-      SoftmaxRows rows(tile, exps);
-      rows.Advance<false>(0, target.data);
-      std::byte* to = target.data;
-      for (int64_t row = 1; row < tile.outputs; ++row, to += target.stride) {
-        rows.Advance<true>(row, to);
-      }
-      for (int64_t at = 0; at < tile.length; at += kStep) {
-        rows.Write(at, std::min(at, tile.length - kStep), to);
-      }
+    const Tile tile = given;  // Stores cannot alias a copy.
+    HWY_ALIGN T exps[kLongest];
+    SoftmaxRows rows(tile, exps);
+    rows.Advance<false>(0, target.data);
+    std::byte* to = target.data;
+    for (int64_t row = 1; row < tile.outputs; ++row, to += target.stride) {
+      rows.Advance<true>(row, to);
+    }
+    for (int64_t at = 0; at < tile.length; at += kStep) {
+      rows.Write(at, std::min(at, tile.length - kStep), to);
     }
   }
 
@@ -49,7 +45,6 @@ class SoftmaxRows {
 
   static constexpr Tag<T> d{};
   static constexpr int64_t kStep = kLanes<T>;
-  static constexpr int64_t kLongest = kTileBytes / sizeof(T);
 
   SoftmaxRows(const Tile& tile, T* exps)
       : tile_(tile),

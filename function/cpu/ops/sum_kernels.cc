@@ -9,25 +9,28 @@
 #include <hwy/foreach_target.h>
 
 #include "function/cpu/ops/fold_kernel-inl.h"
+#include "function/cpu/ops/normalize-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
 // How a tile of T is summed: as which type, in which lanes, into which
-// partials.
-template <typename T, Term kTerm, bool kExact>
+// partials. With kWraps the total is an integer, modulo 2^64.
+template <typename T, Term kTerm, bool kWraps>
 constexpr auto ChooseReducer() {
   constexpr bool kSquares = kTerm == Term::kSquare;
   if constexpr (kIsFloat<T> && sizeof(T) < 8) {
-    return Sum<T, kTerm, float, double>();
-  } else if constexpr (!kExact && kTerm == Term::kValue && sizeof(T) == 8) {
-    return Sum<T, kTerm, double>();
+    return Sum<std::conditional_t<kIsGeneralTarget, float, T>, kTerm, float,
+               double>();
+  } else if constexpr (kIsGeneralTarget) {
+    using Widest = std::conditional_t<kWraps, uint64_t, double>;
+    return Sum<Widest, kTerm, Widest>();
   } else if constexpr (kSquares && (sizeof(T) == 2 ||
-                                    (!kExact && std::is_same_v<T, int32_t>))) {
+                                    (!kWraps && std::is_same_v<T, int32_t>))) {
     // A tile of 16-bit squares sums exactly in float64.
     return Sum<T, kTerm, double>();
-  } else if constexpr (!kExact && sizeof(T) >= (kSquares ? 4 : 8)) {
+  } else if constexpr (!kWraps && sizeof(T) >= (kSquares ? 4 : 8)) {
     return Sum<double, kTerm, double>();
   } else if constexpr (sizeof(T) == 8) {
     return Sum<uint64_t, kTerm, uint64_t>();
@@ -45,14 +48,12 @@ class ByteSumKernel : public Result {
   constexpr ByteSumKernel(DType dtype, Outcome outcome)
       : Result(dtype, outcome) {
     this->input = dtype;
-    this->lanes = this->min_row_length = kLanes<uint8_t>;
-    this->max_record_length = MaxRecordLength<ByteColumnSum<T>>();
-    this->max_band_width = kMaxBandWidth<ByteColumnSum<T>>;
+    this->loops = LoopsOf<ByteColumnSum<T>, ByteRowSum<T>>();
   }
 
   void ReduceAndFinish(const Tile& tile, const States& states,
                        const Finishing& finishing) const override {
-    if (tile.layout == Layout::kRows || !IsShallow<ByteColumnSum<T>>(tile)) {
+    if (tile.layout() == Layout::kRows || !IsShallow<ByteColumnSum<T>>(tile)) {
       return Kernel::ReduceAndFinish(tile, states, finishing);
     }
     FoldColumns(ByteColumnSum<T>(), tile, {states.field<int16_t>(0)});
@@ -65,16 +66,59 @@ class ByteSumKernel : public Result {
   }
 };
 
+// The mean of 64-bit integers, from their exact sum.
+template <Tier kTier>
+class LongMeanKernel : public RealResult<CompensatedTotal> {
+ public:
+  constexpr explicit LongMeanKernel(DType dtype)
+      : RealResult(dtype, Outcome::kMean) {
+    input = dtype;
+    loops = LoopsOf<R>();
+  }
+
+  void Reduce(const Tile& tile, const States& states) const override {
+    const bool is_signed = input == DType::kInt64;
+    R reducer;
+    reducer.raise = is_signed ? uint64_t{1} << 63 : 0;
+    void* const highs = states.field<double>(kTotalHigh);
+    void* const lows = states.field<double>(kTotalLow);
+    Fold(reducer, tile,
+         {static_cast<uint64_t*>(lows), static_cast<uint64_t*>(highs)});
+    ToTotals(tile.outputs, is_signed ? 0x1p31 * tile.length : 0, highs, lows);
+  }
+
+ private:
+  using R = InTier<kTier, LongSum>;
+
+  // Neither half's sum reaches 2^52, as a tile has at most 2^20 elements.
+  static void ToTotals(int64_t outputs, double raised, void* HWY_RESTRICT highs,
+                       void* HWY_RESTRICT lows) {
+    const auto to_double = [](uint64_t small) HWY_ATTR {
+      return BitsAs<double>(small | BitsAs<uint64_t>(0x1p52)) - 0x1p52;
+    };
+    for (int64_t i = 0; i < outputs; ++i) {
+      const auto upper = ReadElement<uint64_t>(highs, i);
+      const uint64_t lower = ReadElement<uint64_t>(lows, i) - (upper << 32);
+      double high = (to_double(upper) - raised) * 0x1p32;
+      WriteElement(AddWithError(high, to_double(lower)), lows, i);
+      WriteElement(high, highs, i);
+    }
+  }
+};
+
 // Sums of floats narrower than the total, and of small integers, need no
-// compensation: 2^53 is out of their reach.
+// compensation: 2^53 is out of their reach. Only float64 can leave its range.
 template <typename T, Term kTerm>
 using RealSum = RealResult<std::conditional_t<
-    (kIsFloat<T> ? sizeof(T) < 8
-                 : sizeof(T) < (kTerm == Term::kSquare ? 2 : 4)),
-    PlainTotal<double>, CompensatedTotal>>;
+    std::is_same_v<T, double>, ScaledTotal<kTerm == Term::kSquare ? 2 : 1>,
+    std::conditional_t<kIsFloat<T> ||
+                           sizeof(T) < (kTerm == Term::kSquare ? 2 : 4),
+                       PlainTotal<double>, CompensatedTotal>>>;
 
-template <typename T, Term kTerm, bool kExact>
+template <ReduceOp kOp, typename T, Term kTerm>
 struct SumKernelOf {
+  static constexpr bool kWraps =
+      InfoOf(kOp).results[0].rule == ResultRule::kTotal && !kIsFloat<T>;
   // Only a signed number differs from its magnitude, and a bool from no power.
   static constexpr Term kUsed =
       std::is_same_v<T, bool> ||
@@ -82,108 +126,57 @@ struct SumKernelOf {
           ? Term::kValue
           : kTerm;
   using Result =
-      std::conditional_t<kExact, IntegerResult<std::plus<>>, RealSum<T, kUsed>>;
+      std::conditional_t<kWraps, IntegerResult<std::plus<>>, RealSum<T, kUsed>>;
   using Type = std::conditional_t<
       sizeof(T) == 1 && kUsed == Term::kValue, ByteSumKernel<T, Result>,
-      FoldKernel<decltype(ChooseReducer<T, kUsed, kExact>()), Result>>;
+      FoldKernel<kTierOf<kOp, T>, decltype(ChooseReducer<T, kUsed, kWraps>()),
+                 Result>>;
 };
 
-template <typename T, Term kTerm, Outcome kOutcome, bool kExact = false>
+template <ReduceOp kOp, typename T, Term kTerm,
+          Outcome kOutcome = Outcome::kTotal>
 constexpr const Kernel* kSumKernel =
-    &kInstance<typename SumKernelOf<T, kTerm, kExact>::Type, kDTypeOf<T>,
+    &kInstance<typename SumKernelOf<kOp, T, kTerm>::Type, kDTypeOf<T>,
                kOutcome>;
 
-// T is float or double.
 template <typename T, Term kTerm>
-class NormalizeKernel : public SumKernelOf<T, kTerm, false>::Type {
- public:
-  using Base = typename SumKernelOf<T, kTerm, false>::Type;
-
-  constexpr NormalizeKernel() : Base(kDTypeOf<T>, Outcome::kTotal) {
-    this->results[0] = kDTypeOf<T>;
-    this->finishes_float32 = false;
-    this->lanes = this->min_row_length = kLanes<T>;
-    this->max_column_length = std::min<int64_t>(this->max_column_length, 1024);
-    this->rereads = true;
-    this->cost = 3;
-  }
-
-  void Map(const Tile& tile, const States& states,
-           const ReduceDescriptor& descriptor,
-           MapTarget target) const override {
-    // Where a norm is too extreme to have a reciprocal, the factor is instead
-    // minus a power of two that brings it into range.
-    T factors[MaxOutputsFor(8)];
-    T divisors[MaxOutputsFor(8)];
-    const auto total = Base::Values(states);
-    // With an eps of 0, a zero vector still stays zero.
-    const double least =
-        std::max<double>(descriptor.eps, std::numeric_limits<T>::denorm_min());
-    const auto norm_of = [=](int64_t i) HWY_ATTR {
-      return std::max(kTerm == Term::kSquare ? std::sqrt(total(i)) : total(i),
-                      least);
-    };
-    Generate<T>(divisors, tile.outputs, norm_of);
-    hwy::MakeSigned<T> extremes = 0;
-    for (int64_t i = 0; i < tile.outputs; ++i) {
-      factors[i] = 1 / divisors[i];
-      extremes += IsExtreme(divisors[i]);
-    }
-    if (extremes == 0) {
-      return MapElements(tile, factors, divisors, target,
-                         [](auto x, auto reciprocal, auto divisor) HWY_ATTR {
-                           return Quotient(x, divisor, reciprocal);
-                         });
-    }
-    for (int64_t i = 0; i < tile.outputs; ++i) {
-      if (!IsExtreme(divisors[i])) continue;
-      const double scale = sizeof(T) == 8    ? 1
-                           : divisors[i] > 1 ? 0x1p-64
-                                             : 0x1p64;
-      factors[i] = static_cast<T>(-scale);
-      divisors[i] = static_cast<T>(norm_of(i) * scale);
-    }
-    MapElements(tile, factors, divisors, target,
-                [](auto x, auto factor, auto divisor) HWY_ATTR {
-                  return hn::IfThenElse(
-                      hn::Lt(factor, hn::Zero(Tag<T>())),
-                      hn::Div(hn::Mul(x, hn::Neg(factor)), divisor),
-                      Quotient(x, divisor, factor));
-                });
-  }
-
- private:
-  static bool IsExtreme(T norm) {
-    return (norm > T{0x1p100F}) | (norm < T{0x1p-100F});
-  }
-};
+constexpr const Kernel* kNormalizeKernel = &kInstance<NormalizeKernel<
+    T, kTerm, typename SumKernelOf<ReduceOp::kNormalize, T, kTerm>::Type>>;
 
 template <typename T>
-const Kernel* ChooseForType(const KernelRequest& request) {
-  using Real = std::conditional_t<sizeof(T) == 8, double, float>;
-  switch (request.op) {
+const Kernel* ChooseNormalizeKernel(int p) {
+  return p == 1 ? kNormalizeKernel<T, Term::kMagnitude>
+                : kNormalizeKernel<T, Term::kSquare>;
+}
+
+template <typename T>
+const Kernel* ChooseForType(ReduceOp op) {
+  switch (op) {
     case ReduceOp::kSum:
-      return kSumKernel<T, Term::kValue, Outcome::kTotal, !kIsFloat<T>>;
+      return kSumKernel<ReduceOp::kSum, T, Term::kValue>;
     case ReduceOp::kSumSquare:
-      return kSumKernel<T, Term::kSquare, Outcome::kTotal, !kIsFloat<T>>;
-    case ReduceOp::kMean:
-      return kSumKernel<T, Term::kValue, Outcome::kMean>;
+      return kSumKernel<ReduceOp::kSumSquare, T, Term::kSquare>;
     case ReduceOp::kL1Norm:
-      return kSumKernel<T, Term::kMagnitude, Outcome::kTotal>;
+      return kSumKernel<ReduceOp::kL1Norm, T, Term::kMagnitude>;
     case ReduceOp::kL2Norm:
-      return kSumKernel<T, Term::kSquare, Outcome::kRoot>;
-    case ReduceOp::kNormalize:
-      if (request.p == 1)
-        return &kInstance<NormalizeKernel<Real, Term::kMagnitude>>;
-      return &kInstance<NormalizeKernel<Real, Term::kSquare>>;
+      return kSumKernel<ReduceOp::kL2Norm, T, Term::kSquare, Outcome::kRoot>;
     default:
-      return nullptr;
+      if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+        return &kInstance<LongMeanKernel<kTierOf<ReduceOp::kMean, T>>,
+                          kDTypeOf<T>>;
+      } else {
+        return kSumKernel<ReduceOp::kMean, T, Term::kValue, Outcome::kMean>;
+      }
   }
 }
 
 const Kernel* ChooseSumKernel(const KernelRequest& request) {
+  if (request.op == ReduceOp::kNormalize) {
+    return MapsInFloat64(request) ? ChooseNormalizeKernel<double>(request.p)
+                                  : ChooseNormalizeKernel<float>(request.p);
+  }
   return VisitDType(request.dtype, [&](auto zero) {
-    return ChooseForType<decltype(zero)>(request);
+    return ChooseForType<decltype(zero)>(request.op);
   });
 }
 

@@ -1,4 +1,4 @@
-// The reducers that add or multiply.
+// The reducers that add.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_CPU_OPS_SUMS_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -93,33 +93,25 @@ struct ByteRowSum : Reducer<T, uint8_t, uint64_t> {
 template <typename T>
 using ByteColumnSum = Sum<T, Term::kValue, int16_t, int32_t>;
 
-template <typename T, typename Lane>
-struct Product : Reducer<T, Lane> {
-  using V = Vector<Lane>;
+// The sum of 64-bit integers modulo 2^64, and the sum of their upper halves.
+// Together they give the exact sum.
+struct LongSum : Reducer<uint64_t, uint64_t> {
+  using V = Vector<uint64_t>;
 
-  V Load(const std::byte* from) const { return LoadAs<T>(Tag<Lane>(), from); }
-  V Neutral(const std::byte*) const { return hn::Set(Tag<Lane>(), 1); }
-  V Lift(V x, int64_t) const { return x; }
-  V Merge(V a, V b) const { return hn::Mul(a, b); }
+  V Load(const std::byte* from) const {
+    return hn::Xor(LoadAs<uint64_t>(d, from), hn::Set(d, raise));
+  }
+  V Neutral(const std::byte*) const { return hn::Zero(d); }
+  Pair<V> Lift(V x, int64_t) const { return {x, hn::ShiftRight<32>(x)}; }
+  Pair<V> Merge(Pair<V> a, Pair<V> b) const { return AddPairs(a, b); }
+
+  uint64_t raise = 0;  // 2^63 makes signed elements unsigned.
 };
-
-// Two 32-bit integers multiply far faster than two 64-bit ones.
-template <typename T, typename Lane>
-HWY_INLINE Vector<Lane> LiftTwo(const Product<T, Lane>&, Vector<Lane> x,
-                                int64_t, Vector<Lane> y, int64_t) {
-  return MulAs<T>(x, y);
-}
-
-template <typename T, typename Lane, typename V>
-HWY_INLINE V StepTwice(const Product<T, Lane>&, V product, V x, int64_t, V y,
-                       int64_t) {
-  return hn::Mul(product, MulAs<T>(x, y));
-}
 
 // Sets `totals`, an array padded as States are, to each output's sum of bytes.
 template <typename T, typename Total>
 void SumBytes(const Tile& tile, Total* totals) {
-  if (tile.layout == Layout::kRows) {
+  if (tile.layout() == Layout::kRows) {
     // The partials are as wide as the totals, and so can take their place.
     FoldRows(ByteRowSum<T>(), tile, {reinterpret_cast<uint64_t*>(totals)});
     const int64_t bias = ByteRowSum<T>::kBias * tile.length;

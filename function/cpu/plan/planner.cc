@@ -1,85 +1,184 @@
 #include "function/cpu/plan/planner.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "function/cpu/plan/kernel_choice.h"
+#include "function/cpu/plan/route_choice.h"
 #include "function/cpu/plan/tiler.h"
+#include "function/cpu/plan/tuning.h"
 
 namespace axisfold::internal {
 namespace {
 
-// The least work that repays merging another split's states.
-constexpr int64_t kMinSplitCost = 64 << 10;
-// Results are worth transposing while each takes at most this much input.
-constexpr int64_t kMaxBytesPerTransposedResult = 128;
-// How many adjacent results a transposed block aims for.
-constexpr int64_t kTransposedLine = 16;
+// An Accumulator's results are finished this many at a time, which fits a
+// TileScratch.
+constexpr int64_t kFinishedAtOnce = 1024;
+
+StateLayout LayOutStates(const KernelChoice& choice, int64_t outputs) {
+  const int64_t padded = RoundUp(outputs, kMaxLanes);
+  // The extra line keeps fields from sharing cache sets.
+  const int64_t pitch = padded * choice.kernel->field_size + 64;
+  return {pitch,
+          pitch * choice.kernel->fields + (choice.counter ? padded * 8 : 0)};
+}
+
+// Sets the tile's length.
+void ChooseRoutes(const LoopSet& loops, const Schedule& schedule,
+                  TileShape* tile, Routes* routes) {
+  const int64_t lines = schedule.joins.lines_per_strip;
+  tile->length = Shift(schedule.parts.usual_piece_size(), lines);
+  routes->usual = routes->last = ChooseRoute(loops, *tile);
+  if (schedule.parts.num_pieces() == 1) return;
+  tile->length = Shift(schedule.parts.last_piece_size(), lines);
+  routes->last = ChooseRoute(loops, *tile);
+}
+
+void ChooseLoops(const Problem& problem, const Cut& cut, Schedule* schedule) {
+  const Partition& blocks = schedule->blocks;
+  const Joins& joins = schedule->joins;
+  const int64_t columns = joins.columns_per_output * joins.lines_per_strip;
+  TileShape tile{cut.layout, LikelySource(problem, schedule->packing),
+                 SizeOf(schedule->choice.tile_dtype),
+                 blocks.max_piece_size() * columns};
+  tile.spans_map = problem.is_map() && schedule->parts.num_pieces() == 1;
+  if (cut.layout == Layout::kColumns) {
+    tile.stride = schedule->parts.axis(0).stride[kX] * joins.lines_per_strip;
+    tile.is_in_place = !schedule->is_packed();
+    tile.is_band = cut.is_band;
+    if (joins.num_line_offsets + joins.num_plane_offsets == 0 &&
+        !blocks.is_narrowed()) {
+      // The lowest bit that is set in either width.
+      const int64_t widths = blocks.usual_piece_size() * columns |
+                             blocks.last_piece_size() * columns;
+      tile.width_unit = widths & -widths;
+    }
+  }
+  ChooseRoutes(schedule->kernel().loops, *schedule, &tile, &schedule->routes);
+  if (const Kernel* counter = schedule->choice.counter) {
+    TileShape flags{cut.layout, Source::kFirstCache, 1, tile.outputs};
+    ChooseRoutes(counter->loops, *schedule, &flags, &schedule->counter_routes);
+  }
+}
+
+void ShareOut(const Problem& problem, Schedule* schedule) {
+  Sharing& sharing = schedule->sharing;
+  const int64_t blocks = schedule->blocks.num_pieces();
+  const int64_t parts = schedule->parts.num_pieces();
+  const int packing_cost = schedule->packing == Packing::kMasked   ? 3
+                           : schedule->packing == Packing::kCopied ? 1
+                                                                   : 0;
+  sharing.cost = Elements(problem) * SizeOf(schedule->choice.tile_dtype) *
+                 (schedule->kernel().cost + packing_cost);
+  if (parts > 1 && blocks < tuning::kWantedTasks) {
+    const int64_t wanted =
+        std::min(tuning::kWantedTasks, sharing.cost / tuning::kMinSplitCost);
+    sharing.splits = std::clamp<int64_t>(wanted / blocks, 1, parts);
+  }
+  if (sharing.splits > 1 || sharing.blocks_in_turn > 1) {
+    sharing.tasks = CeilDiv(blocks, sharing.blocks_in_turn) * sharing.splits;
+    sharing.workspace_bytes = blocks * sharing.splits * schedule->states.bytes;
+  } else if (blocks > 1) {
+    sharing.tasks = std::clamp<int64_t>(sharing.cost / tuning::kMinTaskCost, 1,
+                                        std::min(blocks, tuning::kMaxTasks));
+  }
+}
+
+void NoteDenseInputs(const Problem& problem, Schedule* schedule) {
+  const Partition& along = schedule->along();
+  const Partition& across = schedule->across();
+  for (const Operand input : {kX, kY}) {
+    if (!problem.has(input)) continue;
+    const int64_t size = SizeOf(problem.dtype(input));
+    schedule->is_dense[input] =
+        along.PiecesHaveStride(input, size) &&
+        (across.max_piece_size() == 1 ||
+         (along.usual_piece_size() == along.last_piece_size() &&
+          across.PiecesHaveStride(input, along.max_piece_size() * size)));
+  }
+}
+
+// Everything after the choice of a kernel.
+void PlanFolding(const Problem& problem, Schedule* schedule) {
+  Cut cut;
+  if (!TryDirectTiles(problem, schedule, &cut)) {
+    CutPackedTiles(problem, schedule, &cut);
+  }
+  ChooseLoops(problem, cut, schedule);
+  if (schedule->is_packed()) NoteDenseInputs(problem, schedule);
+
+  const Joins& joins = schedule->joins;
+  schedule->states = LayOutStates(
+      schedule->choice,
+      StatesFor(schedule->blocks.max_piece_size() * joins.columns_per_output,
+                joins.lines_per_strip));
+  schedule->tiles_span_extent =
+      schedule->parts.num_pieces() == 1 && joins.lines_per_strip == 1 &&
+      joins.columns_per_output == 1 && !problem.is_batch();
+  schedule->writes_in_place = schedule->choice.finishes_result_types &&
+                              schedule->blocks.PiecesHaveStride(kOut, 1);
+  // No element or result is wider than 8 bytes, and there are up to two
+  // results.
+  const int64_t buffered =
+      std::max(2 * schedule->blocks.max_piece_size(),
+               schedule->is_packed() ? Elements(problem) : 0);
+  schedule->needs_little_scratch =
+      std::max(8 * buffered, schedule->states.bytes) <= kLittleScratchBytes;
+  ShareOut(problem, schedule);
+}
 
 }  // namespace
 
-bool Tiler::TryCutForTransposing(int64_t limit, int64_t unit) {
-  if (!maps_ && reduced_.size() * size_ > kMaxBytesPerTransposedResult) {
-    return false;
+Schedule PlanSchedule(const Problem& problem) {
+  Schedule schedule(problem);
+  if (!problem.has_work()) return schedule;
+  if (problem.op.form == OpForm::kTopK || problem.op.form == OpForm::kSelect) {
+    PlanRanking(problem, &schedule);
+    NoteDenseInputs(problem, &schedule);
+  } else {
+    ChooseKernel(problem, problem.leaves_out(), &schedule.choice);
+    PlanFolding(problem, &schedule);
   }
-  // The runs up to this one are in the order of memory, and the rest in that of
-  // the output.
-  int run = 0;
-  int64_t inner = 1;
-  while (run + 1 < kept_.rank() &&
-         inner * kept_.run(run).extent < kCoveringElements) {
-    inner *= kept_.run(run++).extent;
-  }
-  if (run + 1 == kept_.rank() || (run > 0 && !program_.packed) ||
-      std::abs(kept_.run(run + 1).stride.out) >
-          std::abs(kept_.run(run).stride.out)) {
-    return false;
-  }
-  const int64_t extent = kept_.run(run).extent;
-  const int64_t across =
-      std::min(kept_.size() / (inner * extent), kTransposedLine);
-  const int64_t width = std::max(limit / across, kCoveringElements) / inner;
-  if (width >= extent || width < 2 * unit || 2 * width * inner > limit) {
-    return false;
-  }
-  kept_.CutNarrowed(limit, run, width, unit);
-  return true;
+  return schedule;
 }
 
-void SizeStates(int64_t outputs, Program* program) {
-  const int64_t padded = RoundUp(outputs, kMaxLanes);
-  // The extra line keeps fields from sharing cache sets.
-  program->state_pitch = padded * program->kernel->field_size + 64;
-  program->state_bytes = program->state_pitch * program->kernel->fields +
-                         (program->counts_kept ? padded * 8 : 0);
+Schedule PlanSchedule(const Problem& problem, const Kernel& kernel) {
+  Schedule schedule(problem);
+  if (!problem.has_work()) return schedule;
+  ChooseHostKernel(problem, kernel, &schedule.choice);
+  PlanFolding(problem, &schedule);
+  return schedule;
 }
 
-void PlanKernelTiles(Program* program) {
-  if (!TryDirectTiles(program)) PlanPackedTiles(program);
+Schedule PlanFinishing(const Problem& problem) {
+  Schedule schedule(problem);
+  ChooseKernel(problem, /*masked=*/true, &schedule.choice);
+  schedule.blocks.Cut(kFinishedAtOnce);
+  schedule.states = LayOutStates(schedule.choice, problem.num_results);
+  schedule.writes_in_place = schedule.choice.finishes_result_types;
+  return schedule;
+}
 
-  const Space& kept = program->spaces.kept;
-  const int64_t parts = program->spaces.reduced.num_pieces();
-  const int64_t columns = program->columns_per_output;
-  const bool maps = program->op().form == OpForm::kMap;
-  program->hints.source = LikelySource(*program);
-  program->hints.has_few_rows = kept.max_piece_size() < 4;
-  program->finishes_in_place &= maps || kept.PiecesAreDenseInOutput();
-  SizeStates(
-      StatesFor(kept.max_piece_size() * columns, program->lines_per_strip),
-      program);
-  program->tiles_span_extent = parts == 1 && program->lines_per_strip == 1 &&
-                               columns == 1 && !program->is_batch;
-  program->is_one_tile =
-      program->tiles_span_extent && kept.num_pieces() == 1 && !maps;
+Schedule PlanScan(const Scan& scan, int64_t max_tile_size) {
+  Schedule schedule(scan);
+  schedule.routes.usual.loop = schedule.routes.last.loop = Loop::kScan;
+  if (!scan.has_work()) return schedule;
+  schedule.packing = Packing::kCopied;
+  schedule.choice.tile_dtype = scan.dtype();
+  schedule.parts.Cut(std::min(
+      std::max(tuning::kScanCrossExtent, max_tile_size / scan.kept.size()),
+      max_tile_size));
+  schedule.blocks.Cut(max_tile_size / schedule.parts.max_piece_size());
+  NoteDenseInputs(scan, &schedule);
 
-  program->cost =
-      std::min(Elements(program->spaces) * columns, kMaxCountedElements) *
-      SizeOf(program->tile_dtype) *
-      (program->kernel->cost + (program->packed ? 1 : 0) +
-       (program->masked ? 2 : 0));
-  if (parts > 1 && kept.num_pieces() < kWantedTasks) {
-    const int64_t tasks = std::min(kWantedTasks, program->cost / kMinSplitCost);
-    program->splits = std::clamp<int64_t>(tasks / kept.num_pieces(), 1, parts);
+  Sharing& sharing = schedule.sharing;
+  for (const Operand input : {kX, kY}) {
+    if (scan.has(input)) sharing.cost += scan.inputs[input].spec->dense_bytes();
   }
+  const int64_t tiles =
+      schedule.blocks.num_pieces() * schedule.parts.num_pieces();
+  sharing.tasks = std::clamp<int64_t>(sharing.cost / tuning::kMinScanTaskCost,
+                                      1, std::min(tiles, tuning::kMaxTasks));
+  return schedule;
 }
 
 }  // namespace axisfold::internal

@@ -1,27 +1,28 @@
-// Decides how a program's spaces are cut into tiles: in which layout, in place
-// or packed, and how large. Only speed is at stake here, within the limits that
-// the kernel and the scratch memory set.
+// Problem -> Schedule. Planning is pure: it reads no data, allocates nothing,
+// and depends on the problem and the active SIMD target alone.
 
 #ifndef AXISFOLD_FUNCTION_CPU_PLAN_PLANNER_H_
 #define AXISFOLD_FUNCTION_CPU_PLAN_PLANNER_H_
 
+#include <cstdint>
+
 #include "function/cpu/plan/schedule.h"
+#include "function/problem/problem.h"
 
 namespace axisfold::internal {
 
-void PlanKernelTiles(Program* program);
+Schedule PlanSchedule(const Problem& problem);
 
-// For topk and select_above: few enough elements to rank in cache.
-inline constexpr int64_t kMaxRankingElements = 2048;
-// Rows at least this long get their keys one at a time, if they need any, and
-// so a tile may have this many whatever their length.
-inline constexpr int64_t kMinRowRankedAlone = 128;
-inline constexpr int64_t kMaxRowsRankedAlone =
-    kMaxRankingElements / kMinRowRankedAlone;
-void PlanRankingTiles(Program* program);
+// The same with a host's kernel, which outlives the schedule.
+Schedule PlanSchedule(const Problem& problem, const Kernel& kernel);
 
-// Sets the pitch and size of the states of `outputs` results.
-void SizeStates(int64_t outputs, Program* program);
+// For an Accumulator, whose states and counts are all in one array: it only
+// finishes them. The problem's x is dense, with reduced extents of 1.
+Schedule PlanFinishing(const Problem& problem);
+
+// Tiles of at most `max_tile_size` elements, in tasks that depend on the shape
+// alone.
+Schedule PlanScan(const Scan& scan, int64_t max_tile_size);
 
 }  // namespace axisfold::internal
 

@@ -8,56 +8,56 @@
 #include <cstdint>
 
 #include "axisfold/dims.h"
-#include "function/cpu/kernel.h"
+#include "function/cpu/plan/partition.h"
 #include "function/cpu/simd/convert.h"
 #include "function/cpu/simd/move.h"
-#include "function/problem/space.h"
+#include "function/cpu/tile.h"
 
 namespace axisfold::internal {
 
 class Box {
  public:
-  // Adds a loop, from the inside out.
-  void Add(const Loop& loop);
+  // Adds a side, from the inside out.
+  void Add(const Stepping& side);
 
-  // Adds the loops of `piece`. They go from one operand's strides, times
+  // Adds the sides of `piece`. They go from one operand's strides, times
   // `scale`, to a buffer whose positions are `stride` bytes apart.
-  void Add(const Space& space, const Piece& piece, int64_t Offsets::*operand,
+  void Add(const Partition& space, const Piece& piece, Operand operand,
            int64_t scale, int64_t stride);
 
   // The same copy, the other way.
   void Reverse();
 
   int rank() const { return rank_; }
-  const Loop& loop(int i) const { return loops_[i]; }
+  const Stepping& side(int i) const { return sides_[i]; }
 
   // Copies elements of `size` bytes. Bytes between the source's elements may be
   // read too, up to `source_end`.
   void Copy(int size, const std::byte* source, const std::byte* source_end,
             std::byte* target) const;
 
-  // Whether the innermost loop is dense on both sides, and fills any vector.
+  // Whether the innermost side is dense on both sides, and fills any vector.
   bool HasLongLines(int source_size, int target_size) const {
-    return rank_ > 0 && loops_[0].extent >= kMaxLanes &&
-           loops_[0].source_stride == source_size &&
-           loops_[0].target_stride == target_size;
+    return rank_ > 0 && sides_[0].extent >= kMaxLanes &&
+           sides_[0].source_stride == source_size &&
+           sides_[0].target_stride == target_size;
   }
   // Converts such lines where they lie, which saves a copy.
   void ConvertLines(Converter convert, const std::byte* source,
                     std::byte* target) const;
 
  private:
-  // Calls `body` at each position of the loops other than `a` and `b`.
+  // Calls `body` at each position of the sides other than `a` and `b`.
   template <typename Body>
   void ForEachOuter(int a, int b, const std::byte* source, std::byte* target,
                     const Body& body) const;
-  int LongestLoop(int except) const;
-  // The loop to pair with `inner`: the nearest in the source that is long
+  int LongestSide(int except) const;
+  // The side to pair with `inner`: the nearest in the source that is long
   // enough.
-  int NextLoop(int inner) const;
+  int NextSide(int inner) const;
 
   int rank_ = 0;
-  Loop loops_[kMaxRank + 2];
+  Stepping sides_[kMaxRank + 2];
 };
 
 }  // namespace axisfold::internal

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "function/cpu/plan/tuning.h"
+
 namespace axisfold::internal {
 namespace {
 
@@ -17,15 +19,13 @@ void MergeByHalves(const Kernel& kernel, const States& states, int64_t sets,
 
 }  // namespace
 
-void ReduceInStrips(const Program& program, const Tile& tile,
-                    const States& states, TileBuffer* scratch) {
-  const Kernel& kernel = *program.kernel;
-  const bool has_index = program.op().has_index();
-  const int64_t lines = program.lines_per_strip;
-  const Tile strips{
-      tile.data,           tile.stride * lines, tile.outputs * lines,
-      tile.length / lines, Layout::kColumns,    nullptr,
-      tile.hints};
+void ReduceInStrips(const Job& job, const Tile& tile, const States& states,
+                    TileScratch* scratch) {
+  const Kernel& kernel = job.schedule.kernel();
+  const bool has_index = job.problem.op.has_index();
+  const int64_t lines = job.schedule.joins.lines_per_strip;
+  const Tile strips{tile.data, tile.stride * lines, tile.outputs * lines,
+                    tile.length / lines, tile.route};
   kernel.Reduce(strips, states);
   for (int64_t line = 0; has_index && line < lines; ++line) {
     Reindex(states.From(line * tile.outputs), tile.outputs, line, lines);
@@ -34,24 +34,33 @@ void ReduceInStrips(const Program& program, const Tile& tile,
 
   const int64_t done = strips.length * lines;
   if (done == tile.length) return;
-  // The last lines are too narrow to be read in place.
-  const Tile rest{scratch->data(), tile.stride, tile.outputs,
-                  tile.length - done, Layout::kColumns};
-  std::memcpy(scratch->data(), tile.line(done), rest.length * rest.stride);
+  // The last lines are too narrow to be read in place. They are less than a
+  // strip, and a tile that is read in place has no flags.
+  static_assert(2 * tuning::kMinStripBytes <= kMaxMaskedElements);
+  auto* copy = reinterpret_cast<std::byte*>(scratch->flags);
+  const Tile rest{
+      copy,
+      tile.stride,
+      tile.outputs,
+      tile.length - done,
+      {Loop::kColumns, Source::kFirstCache, kernel.loops.most_lines_per_sweep}};
+  std::memcpy(copy, tile.line(done), rest.length * rest.stride);
   const States rest_states = states.From(RoundUp(tile.outputs, kMaxLanes));
   kernel.Reduce(rest, rest_states);
   if (has_index) Reindex(rest_states, tile.outputs, done, 1);
   kernel.Merge(states, rest_states, tile.outputs);
 }
 
-void MergeColumns(const Program& program, int64_t outputs, const States& states,
-                  TileBuffer* scratch) {
-  const Kernel& kernel = *program.kernel;
-  const int64_t columns = program.columns_per_output;
+__attribute__((noinline)) void MergeColumns(const Schedule& schedule,
+                                            int64_t outputs,
+                                            const States& states) {
+  const Kernel& kernel = schedule.kernel();
+  const int64_t columns = schedule.joins.columns_per_output;
   if (outputs == 1) return MergeByHalves(kernel, states, columns, 1);
 
   const int size = kernel.field_size;
-  const States transposed{scratch->data(), states.pitch};
+  TileBuffer<> scratch;
+  const States transposed{scratch.data(), states.pitch};
   Box box;
   box.Add({outputs, columns * size, size});
   box.Add({columns, size, outputs * size});

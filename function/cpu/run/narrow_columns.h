@@ -4,18 +4,18 @@
 #ifndef AXISFOLD_FUNCTION_CPU_RUN_NARROW_COLUMNS_H_
 #define AXISFOLD_FUNCTION_CPU_RUN_NARROW_COLUMNS_H_
 
-#include "function/cpu/plan/schedule.h"
+#include "function/cpu/run/job.h"
 #include "function/cpu/run/tile_reader.h"
 
 namespace axisfold::internal {
 
-// Reduces a dense column tile, Program::lines_per_strip lines at a time.
-void ReduceInStrips(const Program& program, const Tile& tile,
-                    const States& states, TileBuffer* scratch);
+// Reduces a dense column tile, Joins::lines_per_strip lines at a time.
+void ReduceInStrips(const Job& job, const Tile& tile, const States& states,
+                    TileScratch* scratch);
 
-// Merges each run of Program::columns_per_output states into one.
-void MergeColumns(const Program& program, int64_t outputs, const States& states,
-                  TileBuffer* scratch);
+// Merges each output's Joins::columns_per_output states into one.
+void MergeColumns(const Schedule& schedule, int64_t outputs,
+                  const States& states);
 
 // Turns positions along a tile into positions along what it was cut from.
 void Reindex(const States& states, int64_t outputs, int64_t first,

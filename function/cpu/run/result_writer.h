@@ -1,11 +1,10 @@
-// The last step: finishes a block's states, converts them to the requested
-// types, and puts them in their places in the output.
+// The last step of a reduction: finishes a block's states, converts them to the
+// requested types, and puts them in their places in the output.
 
 #ifndef AXISFOLD_FUNCTION_CPU_RUN_RESULT_WRITER_H_
 #define AXISFOLD_FUNCTION_CPU_RUN_RESULT_WRITER_H_
 
-#include "function/cpu/kernel.h"
-#include "function/cpu/plan/schedule.h"
+#include "function/cpu/run/job.h"
 #include "function/cpu/run/tile_reader.h"
 
 namespace axisfold::internal {
@@ -22,8 +21,7 @@ class BlockSink {
 
 class ResultWriter final : public BlockSink {
  public:
-  ResultWriter(const Program& program, const Addresses& addresses)
-      : program_(program), addresses_(addresses) {}
+  explicit ResultWriter(const Job& job) : job_(job) {}
 
   void Write(const Piece& block, const States& states,
              TileScratch* scratch) const override {
@@ -35,30 +33,33 @@ class ResultWriter final : public BlockSink {
   void WriteFromTile(const Piece& block, const States& states,
                      TileScratch* scratch) const;
 
+  // The same if that is the only tile. A small input costs little more than the
+  // calls around it, so it skips the walk.
+  void WriteFromOnlyTile() const;
+
  private:
+  Finishing FinishingFor(const Piece& block, const States& states,
+                         TileScratch* scratch) const;
   // Finishes `tile`, or the states if that is null.
   void Finish(const Piece& block, const Tile* tile, const States& states,
               TileScratch* scratch) const;
+  void FillEmptyResults(const Finishing& finishing) const;
   void ConvertAndScatter(const Piece& block, const Finishing& finishing,
                          TileScratch* scratch) const;
+  template <int64_t kScratchBytes>
+  void WriteFromOnlyTileIn() const;
+  DType FinishedType(int result) const {
+    return job_.schedule.choice.finishes_float32
+               ? DType::kFloat32
+               : job_.schedule.kernel().results[result];
+  }
 
-  const Program& program_;
-  const Addresses& addresses_;
+  const Job& job_;
 };
 
-// For Program::is_one_tile. A small input costs little more than the calls
-// around it, so it skips the driver.
-void WriteOnlyTile(const Program& program, const Addresses& addresses);
-
 // Copies a block's dense `values` to their places in `output`.
-void ScatterBlock(const Program& program, const Piece& block, int size,
+void ScatterBlock(const Job& job, const Piece& block, int size,
                   const std::byte* values, std::byte* output);
-
-// Maps a tile into the output. If it spans the `whole` reduced extent, the
-// states are scratch; otherwise they are that extent's.
-void MapTile(const Program& program, const Addresses& addresses,
-             const Piece& block, const Piece& part, const States& states,
-             bool whole, TileScratch* scratch);
 
 }  // namespace axisfold::internal
 

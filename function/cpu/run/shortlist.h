@@ -9,19 +9,8 @@
 #include <limits>
 
 #include "function/cpu/ops/rank.h"
-#include "function/cpu/plan/planner.h"
 
 namespace axisfold::internal {
-
-struct Candidate {
-  // Better first.
-  friend bool operator<(const Candidate& a, const Candidate& b) {
-    return a.key != b.key ? a.key > b.key : a.index < b.index;
-  }
-
-  int64_t key;
-  int64_t index;
-};
 
 // Lists this short are ordered by counting, which has no branch to mispredict.
 inline constexpr int64_t kMaxCountedList = 128;
@@ -32,10 +21,7 @@ class Shortlist {
   static constexpr Key kBottom = std::numeric_limits<Key>::min();
   static constexpr Key kTop = std::numeric_limits<Key>::max();
 
-  static int64_t Capacity(int64_t k, int64_t extent) {
-    return std::min(2 * k + kMaxRankingElements, extent);
-  }
-
+  // The storage has room for 2k candidates and a tile's, or for a whole row's.
   Shortlist(const Ranking<Key>& ranking, int64_t k, Candidate* storage)
       : ranking_(ranking), k_(k), candidates_(storage) {}
 
@@ -45,8 +31,8 @@ class Shortlist {
   }
 
   // Lists the positions of the keys that may get in, and returns how many. They
-  // are the largest, and among equals they ascend. `keep` may be null.
-  int64_t Sift(const Key* keys, const uint8_t* keep, int64_t count,
+  // are the largest, and among equals they ascend. `included` may be null.
+  int64_t Sift(const Key* keys, const uint8_t* included, int64_t count,
                uint16_t* positions) {
     const int64_t usual = 4 * k_ + 32;
     const auto find = [&](Key least, Key most, int64_t enough, int64_t known) {
@@ -62,21 +48,22 @@ class Shortlist {
       return found;
     // Many keys may tie on the floor, and only the first k of those can count.
     const int64_t above = floor_ == kTop ? 0 : find(floor_ + 1, kTop, count, 0);
-    const bool all_kept = keep == nullptr || floor_ != kBottom;
-    const int64_t ties = find(floor_, floor_, all_kept ? k_ : count, above);
-    return above + (all_kept ? std::min(ties, k_) : ties);
+    const bool all_included = included == nullptr || floor_ != kBottom;
+    const int64_t ties = find(floor_, floor_, all_included ? k_ : count, above);
+    return above + (all_included ? std::min(ties, k_) : ties);
   }
 
   // `index_of(position)` must ascend, also from call to call.
   template <typename IndexOf>
-  void Add(const Key* keys, const uint8_t* keep, int64_t count,
+  void Add(const Key* keys, const uint8_t* included, int64_t count,
            const IndexOf& index_of) {
     uint16_t positions[kMaxRankingElements + kMaxLanes];
-    const int64_t found = Sift(keys, keep, count, positions);
+    const int64_t found = Sift(keys, included, count, positions);
     Candidate* next = candidates_ + size_;
     for (int64_t i = 0; i < found; ++i) {
       const int64_t at = positions[i];
-      if (keep == nullptr || keep[at] != 0) *next++ = {keys[at], index_of(at)};
+      if (included == nullptr || included[at] != 0)
+        *next++ = {keys[at], index_of(at)};
     }
     size_ = next - candidates_;
   }

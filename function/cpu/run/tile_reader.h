@@ -4,79 +4,100 @@
 #ifndef AXISFOLD_FUNCTION_CPU_RUN_TILE_READER_H_
 #define AXISFOLD_FUNCTION_CPU_RUN_TILE_READER_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
-#include "function/cpu/kernel.h"
-#include "function/cpu/plan/schedule.h"
 #include "function/cpu/run/box.h"
+#include "function/cpu/run/job.h"
 
 namespace axisfold::internal {
 
 // Room for a packed tile or a block's states, with slack on either side.
+template <int64_t kBytes = kTileBytes>
 class TileBuffer {
  public:
   std::byte* data() { return bytes_ + kMaxLanes; }
-  const std::byte* end() const { return bytes_ + sizeof(bytes_); }
 
  private:
-  alignas(64) std::byte bytes_[kTileBytes + 8 * kMaxLanes];
+  alignas(64) std::byte bytes_[kBytes + 16 * kMaxLanes];
 };
 
 // One thread's buffers for reading tiles and writing results.
 struct TileScratch {
-  TileBuffer values;
-  TileBuffer staging;  // Free again when Read returns.
-  alignas(64) uint8_t keep[kMaxMaskedElements + 2 * kMaxLanes];
+  std::byte* values;
+  std::byte* staging;  // Free again when ReadTile returns.
+  uint8_t* flags;
 };
 
-class TileReader {
+template <int64_t kBytes = kTileBytes>
+class ScratchOnStack : public TileScratch {
  public:
-  TileReader(const Program& program, const Addresses& addresses,
-             TileScratch* scratch)
-      : program_(program), addresses_(addresses), scratch_(*scratch) {}
-
-  // A piece of the kept space by a piece of the reduced one. A packed tile
-  // lasts until the next call.
-  Tile Read(const Piece& block, const Piece& part) {
-    if (program_.packed) return Pack(block, part);
-    const Spaces& spaces = program_.spaces;
-    const Space& across =
-        program_.layout == Layout::kColumns ? spaces.reduced : spaces.kept;
-    Tile tile{addresses_.x + spaces.origin.x + block.offset.x + part.offset.x,
-              across.run(0).stride.x, block.size * program_.columns_per_output,
-              part.size, program_.layout};
-    tile.hints = program_.hints;
-    if (program_.num_line_offsets > 0) tile.line_offsets = program_.offsets;
-    if (program_.num_plane_offsets > 0) {
-      tile.plane_offsets = program_.offsets + program_.num_line_offsets;
-      tile.plane_size =
-          spaces.kept.extent(block, 0) * program_.columns_per_output;
-    }
-    return tile;
+  ScratchOnStack() {
+    values = values_.data();
+    staging = staging_.data();
+    flags = flags_ + kMaxLanes;
   }
+  ScratchOnStack(const ScratchOnStack&) = delete;
+  ScratchOnStack& operator=(const ScratchOnStack&) = delete;
 
  private:
-  Tile Pack(const Piece& block, const Piece& part);
-  // Returns where the values are. Masking copies them anyway, so for a masked
-  // tile that may be the input itself.
-  const std::byte* PackValues(const Piece& block, const Piece& part);
-  void PackMask(const Piece& block, const Piece& part, uint8_t* keep);
-
-  const Program& program_;
-  const Addresses& addresses_;
-  TileScratch& scratch_;
+  TileBuffer<kBytes> values_;
+  TileBuffer<kBytes> staging_;
+  alignas(
+      64) uint8_t flags_[std::min(kBytes, kMaxMaskedElements) + 2 * kMaxLanes];
 };
 
 // The copy from a tile's place in an operand, whose strides are in units of
 // `scale` bytes, to a buffer of `size`-byte elements with `pitch` to a line.
-Box TileBox(const Program& program, const Piece& block, const Piece& part,
-            int64_t Offsets::*operand, int64_t scale, int64_t size,
-            int64_t pitch);
+Box TileBox(const Job& job, const Place& place, Operand operand, int64_t scale,
+            int64_t size, int64_t pitch);
 
-inline int64_t LineWidth(const Program& program, const Piece& block,
-                         const Piece& part) {
-  return program.layout == Layout::kRows ? part.size : block.size;
+// A tile of x or y as dense elements of `dtype`. Returns where they are: in the
+// input itself if it has them so, at any alignment, and otherwise in `target`.
+// A conversion may need as much `staging` as the input's own elements take.
+const std::byte* Gather(const Job& job, const Place& place, Operand input,
+                        DType dtype, std::byte* staging, std::byte* target);
+
+// A tile of the mask as one byte for each element, which is zero or not. It may
+// need as much `staging` as the mask's own elements take.
+void GatherFlags(const Job& job, const Place& place, std::byte* staging,
+                 uint8_t* flags);
+
+inline Tile TileInPlace(const Job& job, const Place& place) {
+  const Schedule& schedule = job.schedule;
+  const Joins& joins = schedule.joins;
+  Tile tile{job.AddressOf(kX, place), schedule.across().axis(0).stride[kX],
+            place.block.size * joins.columns_per_output, place.part.size,
+            schedule.RouteOf(schedule.routes, place.part)};
+  if (joins.num_line_offsets > 0) tile.line_offsets = schedule.offsets;
+  if (joins.num_plane_offsets > 0) {
+    tile.plane_offsets = schedule.offsets + joins.num_line_offsets;
+    tile.plane_size =
+        schedule.blocks.extent(place.block, 0) * joins.columns_per_output;
+  }
+  return tile;
+}
+
+Tile PackTile(const Job& job, const Place& place, TileScratch* scratch);
+
+// A packed tile lasts until the scratch is used again.
+inline Tile ReadTile(const Job& job, const Place& place, TileScratch* scratch) {
+  return job.schedule.is_packed() ? PackTile(job, place, scratch)
+                                  : TileInPlace(job, place);
+}
+
+// If the schedule counts included elements, puts the tile's counts after the
+// kernel's fields.
+inline void CountIncluded(const Job& job, const Place& place, const Tile& tile,
+                          const States& states) {
+  const Schedule& schedule = job.schedule;
+  if (schedule.choice.counter == nullptr) return;
+  schedule.choice.counter->Reduce(
+      {reinterpret_cast<const std::byte*>(tile.included), tile.width(),
+       tile.outputs, tile.length,
+       schedule.RouteOf(schedule.counter_routes, place.part)},
+      {states.data + schedule.kernel().fields * states.pitch, 0, states.first});
 }
 
 }  // namespace axisfold::internal

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "function/cpu/run/fold_walk.h"
+#include "function/cpu/plan/tuning.h"
 #include "function/cpu/run/shortlist.h"
+#include "function/cpu/run/tasks.h"
 #include "function/cpu/run/tile_reader.h"
 #include "function/cpu/run/winner_writer.h"
 #include "function/cpu/run/workspace_loan.h"
@@ -12,67 +13,38 @@
 namespace axisfold::internal {
 namespace {
 
-// Each task has a list in the workspace.
-constexpr int64_t kMaxTasks = 32;
-constexpr int64_t kMinElementsPerSplit = 64 << 10;
-
-int64_t ListCapacity(const Program& program) {
-  if (program.layout == Layout::kColumns) {
-    return program.descriptor->k *
-           RoundUp(program.spaces.kept.max_piece_size(), kColumnListUnit);
-  }
-  return Shortlist<int64_t>::Capacity(program.descriptor->k,
-                                      program.signature.extent);
-}
-
-// How many tasks share each row, when rows are few and far longer than k.
-int64_t SplitsPerRow(const Program& program) {
-  if (program.layout == Layout::kColumns) return 1;
-  const int64_t least =
-      std::max(kMinElementsPerSplit, 64 * program.descriptor->k);
-  const Spaces& spaces = program.spaces;
-  return std::max<int64_t>(
-      std::min({kMaxTasks / spaces.kept.size(),
-                program.signature.extent / least, spaces.reduced.num_pieces()}),
-      1);
-}
-
-int64_t NumTasks(const Program& program) {
-  return std::min(program.spaces.kept.num_pieces() * SplitsPerRow(program),
-                  kMaxTasks);
-}
-
 // One task's search.
 template <typename Key>
 class Searcher {
  public:
-  Searcher(const Program& program, const Addresses& addresses, Candidate* list)
-      : program_(program),
-        reader_(program, addresses, &scratch_),
-        ranking_(FindRanking<Key>(program.x->dtype)),
-        k_(program.descriptor->k),
+  Searcher(const Job& job, Candidate* list)
+      : job_(job),
+        schedule_(job.schedule),
+        ranking_(FindRanking<Key>(job.problem.dtype())),
+        k_(job.problem.descriptor.k),
+        reversed_(!job.problem.descriptor.largest),
         list_(list) {}
 
   void SearchBlock(const Piece& block, const WinnerWriter& writer) {
-    const Space& reduced = program_.spaces.reduced;
-    if (program_.layout == Layout::kColumns)
-      return SearchColumns(block, writer);
-    if (reduced.num_pieces() == 1 && program_.chunk_length == 0)
+    const Loop loop = schedule_.loop();
+    if (loop == Loop::kRankColumns) return SearchColumns(block, writer);
+    if (loop == Loop::kRankRows || loop == Loop::kRankQuads) {
       return SearchWholeRows(block, writer);
-    writer.Write(block, [&](int64_t row) {
-      return Winners{list_,
-                     SearchParts(block, row, {reduced.num_pieces(), 1, 0})};
-    });
+    }
+    const Share parts(schedule_.parts.num_pieces(), 1, 0);
+    WriteRows(block, writer,
+              [&](int64_t row) { return SearchParts(block, row, parts); });
   }
 
   // Returns the length of the sorted list. Without chunks, a block is one row.
-  int64_t SearchParts(const Piece& block, int64_t row, const Share& parts) {
-    const Space& reduced = program_.spaces.reduced;
+  __attribute__((noinline)) int64_t SearchParts(const Piece& block, int64_t row,
+                                                const Share& parts) {
+    const Partition& reduced = schedule_.parts;
     Shortlist<Key> list(ranking_, k_, list_);
-    if (program_.chunk_length > 0) {
+    if (schedule_.loop() == Loop::kRankChunks) {
       for (int64_t i = parts.begin; i < parts.end && list.Prune(); ++i) {
         const Piece part = reduced.piece(i);
-        AddBestChunks(reader_.Read(block, part).line(row), part, &list);
+        AddBestChunks(Read(block, part).line(row), part, &list);
       }
       return list.Sort();
     }
@@ -84,37 +56,52 @@ class Searcher {
     for (int64_t i = parts.begin; i < parts.end && list.Prune(); ++i) {
       const Piece part = reduced.piece(i);
       const Tile tile = ReadKeys(block, part);
-      list.Add(keys_, tile.keep, tile.length,
+      list.Add(keys_, tile.included, tile.length,
                [&](int64_t at) { return part.first + at; });
     }
     return list.Sort();
   }
 
  private:
+  // `search(row)` leaves a row's winners in the list, and returns how many.
+  template <typename Search>
+  void WriteRows(const Piece& block, const WinnerWriter& writer,
+                 const Search& search) {
+    int64_t row = 0;
+    schedule_.blocks.ForEachPosition(block, [&](const Offsets& start) {
+      writer.WriteRow(start, list_, search(row++));
+    });
+  }
+
   void SearchWholeRows(const Piece& block, const WinnerWriter& writer) {
-    const Tile tile = reader_.Read(block, program_.spaces.reduced.piece(0));
-    const bool alone = tile.length >= kMinRowRankedAlone && !tile.keep;
-    uint16_t winners[kMaxRowsRankedAlone * kMaxRowRanks + 1];
-    const bool ranked =
-        alone && k_ <= kMaxRowRanks && ranking_.rank_rows != nullptr &&
-        ranking_.rank_rows(tile, k_, !program_.descriptor->largest, winners);
-    if (!alone) MakeKeys(tile);
-    writer.Write(block, [&](int64_t row) {
-      if (ranked) {
+    const Tile tile = Read(block, schedule_.parts.whole());
+    uint16_t winners[kMaxRowsRankedAlone * kMaxQuadRanks + 1];
+    if (schedule_.loop() == Loop::kRankQuads &&
+        schedule_.ranking.rank_quads(tile, k_, reversed_, winners)) {
+      return WriteRows(block, writer, [&](int64_t row) {
         for (int64_t i = 0; i < k_; ++i) list_[i].index = winners[row * k_ + i];
-        return Winners{list_, k_};
-      }
-      if (alone) MakeKeys({tile.line(row), 0, 1, tile.length, tile.layout});
+        return k_;
+      });
+    }
+    RankRows(block, tile, writer);
+  }
+
+  __attribute__((noinline)) void RankRows(const Piece& block, const Tile& tile,
+                                          const WinnerWriter& writer) {
+    const bool alone = tile.length >= kMinRowRankedAlone && !tile.included;
+    if (!alone) MakeKeys(tile);
+    WriteRows(block, writer, [&](int64_t row) {
+      if (alone) MakeKeys({tile.line(row), 0, 1, tile.length, tile.route});
       const int64_t first = alone ? 0 : row * tile.length;
       Shortlist<Key> list(ranking_, k_, list_);
-      list.Add(keys_ + first, tile.keep ? tile.keep + first : nullptr,
+      list.Add(keys_ + first, tile.included ? tile.included + first : nullptr,
                tile.length, [](int64_t at) { return at; });
-      return Winners{list_, list.Sort()};
+      return list.Sort();
     });
   }
 
   void SearchColumns(const Piece& block, const WinnerWriter& writer) {
-    const Space& reduced = program_.spaces.reduced;
+    const Partition& reduced = schedule_.parts;
     const int64_t pitch = RoundUp(block.size, kColumnListUnit);
     auto* storage = reinterpret_cast<Key*>(list_);
     const ColumnLists<Key> lists{storage, storage + k_ * pitch, k_, pitch};
@@ -131,14 +118,14 @@ class Searcher {
   // max or min kernel finds those far faster than keys can be made.
   void AddBestChunks(const std::byte* row, const Piece& part,
                      Shortlist<Key>* list) {
-    const int64_t length = program_.chunk_length;
-    const int64_t bytes = length * SizeOf(program_.x->dtype);
+    const int64_t length = schedule_.ranking.chunk_length;
+    const int64_t bytes = length * SizeOf(job_.problem.dtype());
     const int shift = __builtin_ctzll(length);
     const int64_t whole = part.size >> shift;
     uint16_t chunks[kMaxRankingElements + kMaxLanes];
-    int64_t found = SiftChunks(
-        {row, bytes, whole, length, Layout::kRows, nullptr, program_.hints},
-        list, chunks);
+    int64_t found =
+        SiftChunks({row, bytes, whole, length, schedule_.ranking.chunk_route},
+                   list, chunks);
     if (whole * length < part.size) chunks[found++] = whole;
 
     for (int64_t done = 0; done < found && list->Prune();) {
@@ -148,8 +135,8 @@ class Searcher {
       for (int64_t i = 0; i < size; ++i) {
         const int64_t elements =
             std::min(length, part.size - batch[i] * length);
-        ranking_.make_keys(row + batch[i] * bytes, elements,
-                           !program_.descriptor->largest, keys_ + count);
+        ranking_.make_keys(row + batch[i] * bytes, elements, reversed_,
+                           keys_ + count);
         count += elements;
       }
       list->Add(keys_, nullptr, count, [&](int64_t at) {
@@ -161,15 +148,19 @@ class Searcher {
 
   // Lists the rows of `chunks` that may hold winners, in order.
   int64_t SiftChunks(const Tile& chunks, Shortlist<Key>* list, uint16_t* rows) {
-    const bool largest = program_.descriptor->largest;
     const int64_t count = chunks.outputs;
-    std::byte* peaks = scratch_.values.data();
-    program_.chunk_kernel->ReduceAndFinish(
-        chunks, {scratch_.staging.data(), 0},
-        {count, nullptr, chunks.length, program_.descriptor, {peaks}, false});
-    ranking_.make_keys(peaks, count, !largest, keys_);
+    std::byte* peaks = scratch_.values;
+    schedule_.ranking.chunk_kernel->ReduceAndFinish(chunks,
+                                                    {scratch_.staging, 0},
+                                                    {count,
+                                                     nullptr,
+                                                     chunks.length,
+                                                     &job_.problem.descriptor,
+                                                     {peaks},
+                                                     false});
+    ranking_.make_keys(peaks, count, reversed_, keys_);
     // A NaN hides its chunk's smallest number.
-    if (!largest && IsFloat(program_.x->dtype) &&
+    if (reversed_ && IsFloat(job_.problem.dtype()) &&
         ranking_.find_between(keys_, count, Shortlist<Key>::kBottom,
                               Shortlist<Key>::kBottom, 0, rows) > 0) {
       std::iota(rows, rows + count, 0);
@@ -180,104 +171,102 @@ class Searcher {
     return found;
   }
 
+  Tile Read(const Piece& block, const Piece& part) {
+    return ReadTile(job_, {block, part}, &scratch_);
+  }
+
   Tile ReadKeys(const Piece& block, const Piece& part) {
-    const Tile tile = reader_.Read(block, part);
+    const Tile tile = Read(block, part);
     MakeKeys(tile);
     return tile;
   }
 
   void MakeKeys(const Tile& tile) {
-    const bool reversed = !program_.descriptor->largest;
     const int64_t count = tile.outputs * tile.length;
-    const bool dense = tile.stride == tile.width() * SizeOf(program_.x->dtype);
+    const bool dense =
+        tile.stride == tile.width() * SizeOf(job_.problem.dtype());
     for (int64_t row = 0; row < (dense ? 1 : tile.outputs); ++row) {
-      ranking_.make_keys(tile.line(row), dense ? count : tile.length, reversed,
+      ranking_.make_keys(tile.line(row), dense ? count : tile.length, reversed_,
                          keys_ + row * tile.length);
     }
-    if (tile.keep != nullptr) ranking_.leave_out(tile.keep, count, keys_);
+    if (tile.included != nullptr)
+      ranking_.leave_out(tile.included, count, keys_);
   }
 
-  const Program& program_;
-  TileScratch scratch_;
-  TileReader reader_;
+  const Job& job_;
+  const Schedule& schedule_;
+  ScratchOnStack<> scratch_;
   const Ranking<Key> ranking_;
   const int64_t k_;
+  const bool reversed_;
   Candidate* const list_;
   alignas(64) Key keys_[kMaxRankingElements + kMaxLanes];
 };
 
-// Each task ranks a part of a row. The parts' lists are then joined.
+// Each task ranks a split of a row. The splits' lists are then joined.
 template <typename Key>
-void SearchSplitRows(const Program& program, const Addresses& addresses,
-                     Candidate* lists, Executor* executor) {
-  const Spaces& spaces = program.spaces;
-  const int64_t splits = SplitsPerRow(program);
-  const int64_t capacity = ListCapacity(program);
-  int64_t lengths[kMaxTasks];
-  executor->ParallelFor(
-      NumTasks(program), Task::Of([&](int64_t task) {
-        lengths[task] =
-            Searcher<Key>(program, addresses, lists + task * capacity)
-                .SearchParts(
-                    spaces.kept.piece(task / splits), 0,
-                    {spaces.reduced.num_pieces(), splits, task % splits});
-      }));
-  const WinnerWriter writer(program, addresses);
-  for (int64_t row = 0; row < spaces.kept.size(); ++row) {
+void SearchSplitRows(const Job& job, const Tasks& tasks, Candidate* lists) {
+  const Schedule& schedule = job.schedule;
+  const int64_t splits = schedule.sharing.splits;
+  const int64_t capacity = schedule.ranking.list_capacity;
+  int64_t lengths[tuning::kMaxRankingTasks];
+  tasks.ForEach(tasks.count(), [&](int64_t task) {
+    lengths[task] =
+        Searcher<Key>(job, lists + task * capacity)
+            .SearchParts(schedule.blocks.piece(task / splits), 0,
+                         {schedule.parts.num_pieces(), splits, task % splits});
+  });
+  const WinnerWriter writer(job);
+  for (int64_t row = 0; row < schedule.blocks.size(); ++row) {
     Candidate* joined = lists + row * splits * capacity;
     Candidate* end = joined + lengths[row * splits];
     for (int64_t task = row * splits + 1; task < (row + 1) * splits; ++task) {
       end = std::copy_n(lists + task * capacity, lengths[task], end);
     }
-    const int64_t count = std::min(end - joined, program.descriptor->k);
+    const int64_t count = std::min(end - joined, job.problem.descriptor.k);
     std::partial_sort(joined, joined + count, end);
-    writer.Write(spaces.kept.piece(row), [&](int64_t) {
-      return Winners{joined, count};
-    });
+    writer.WriteRow(schedule.blocks.piece(row).offset, joined, count);
+  }
+}
+
+// Not inlined, so that only one Searcher is ever on the stack.
+template <typename Key>
+__attribute__((noinline)) void SearchBlocks(const Job& job, const Share& blocks,
+                                            Candidate* list) {
+  const WinnerWriter writer(job);
+  Searcher<Key> searcher(job, list);
+  for (int64_t i = blocks.begin; i < blocks.end; ++i) {
+    searcher.SearchBlock(job.schedule.blocks.piece(i), writer);
   }
 }
 
 template <typename Key>
-Status Search(const Program& program, const Addresses& addresses,
-              const RunContext& context) {
-  const bool shared =
-      IsWorthSharing(program, context.executor, NumTasks(program));
-  const int64_t tasks = shared ? NumTasks(program) : 1;
-  const int64_t capacity = ListCapacity(program);
+Status Search(const Job& job, const RunContext& context) {
+  const Schedule& schedule = job.schedule;
+  const Sharing& sharing = schedule.sharing;
+  const Tasks tasks(sharing, context.executor);
   WorkspaceLoan loan(context.workspace);
   Workspace& workspace = loan.get();
-  AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(TopKWorkspaceBytes(program) /
-                                             NumTasks(program) * tasks));
+  AXISFOLD_RETURN_IF_ERROR(workspace.Reserve(sharing.workspace_bytes /
+                                             sharing.tasks * tasks.count()));
   auto* lists = reinterpret_cast<Candidate*>(workspace.data());
-  if (shared && SplitsPerRow(program) > 1) {
-    SearchSplitRows<Key>(program, addresses, lists, context.executor);
-    return {};
+  if (tasks.are_shared() && sharing.splits > 1) {
+    SearchSplitRows<Key>(job, tasks, lists);
+  } else {
+    tasks.Deal(
+        schedule.blocks.num_pieces(), [&](int64_t task, const Share& blocks) {
+          SearchBlocks<Key>(job, blocks,
+                            lists + task * schedule.ranking.list_capacity);
+        });
   }
-  const WinnerWriter writer(program, addresses);
-  const auto search = [&](int64_t task) {
-    Searcher<Key> searcher(program, addresses, lists + task * capacity);
-    const Share blocks(program.spaces.kept.num_pieces(), tasks, task);
-    for (int64_t i = blocks.begin; i < blocks.end; ++i) {
-      searcher.SearchBlock(program.spaces.kept.piece(i), writer);
-    }
-  };
-  shared ? context.executor->ParallelFor(tasks, Task::Of(search)) : search(0);
   return {};
 }
 
 }  // namespace
 
-int64_t TopKWorkspaceBytes(const Program& program) {
-  // No allocation of this size succeeds, and the product cannot overflow.
-  const int64_t capacity = std::min(ListCapacity(program), int64_t{1} << 52);
-  return NumTasks(program) * capacity * int64_t{sizeof(Candidate)};
-}
-
-Status RunTopK(const Program& program, const Addresses& addresses,
-               const RunContext& context) {
-  return SizeOf(program.x->dtype) == 8
-             ? Search<int64_t>(program, addresses, context)
-             : Search<int32_t>(program, addresses, context);
+Status RunTopK(const Job& job, const RunContext& context) {
+  return SizeOf(job.problem.dtype()) == 8 ? Search<int64_t>(job, context)
+                                          : Search<int32_t>(job, context);
 }
 
 }  // namespace axisfold::internal

@@ -1,17 +1,14 @@
-// topk. Its state is a list rather than a few fields, so it has a walk of its
-// own over the same tiles.
+// topk, whose state is a list of candidates rather than a few fields.
 
 #ifndef AXISFOLD_FUNCTION_CPU_RUN_TOP_K_H_
 #define AXISFOLD_FUNCTION_CPU_RUN_TOP_K_H_
 
-#include "function/cpu/plan/schedule.h"
+#include "axisfold/reduce_plan.h"
+#include "function/cpu/run/job.h"
 
 namespace axisfold::internal {
 
-Status RunTopK(const Program& program, const Addresses& addresses,
-               const RunContext& context);
-
-int64_t TopKWorkspaceBytes(const Program& program);
+Status RunTopK(const Job& job, const RunContext& context);
 
 }  // namespace axisfold::internal
 

@@ -21,7 +21,8 @@ template <typename V, typename T, size_t kTerms>
 HWY_INLINE V Polynomial(V x, const T (&coefficients)[kTerms]) {
   const hn::DFromV<V> d;
   V sum = hn::Set(d, coefficients[kTerms - 1]);
-  for (size_t i = kTerms - 1; i-- > 0;) {
+#pragma GCC unroll 16
+  for (int i = kTerms - 2; i >= 0; --i) {
     sum = hn::MulAdd(sum, x, hn::Set(d, coefficients[i]));
   }
   return sum;

@@ -75,6 +75,7 @@ HWY_INLINE V PickFieldOfThree(const V (&blocks)[3]) {
     return hn::LoadDup128(d, kTables[i].data());
   };
   auto field = hn::BitCast(d, blocks[0]);
+#pragma GCC unroll 16
   for (int i = 1; i < 3; ++i) {
     field = hn::IfThenElse(hn::MaskFromVec(table(i)), hn::BitCast(d, blocks[i]),
                            field);
@@ -102,6 +103,7 @@ HWY_INLINE V PermuteField(const V (&records)[kCount]) {
     }
     return steps;
   }();
+#pragma GCC unroll 16
   for (int step = 1; step < kCount; ++step) {
     field = LookUpInTwo(field, records[step],
                         hn::Load(Tag<T>(), kSteps[step].data()));
@@ -121,6 +123,7 @@ HWY_INLINE Fields<hn::Vec<D>, kCount> LoadFields(D d, const std::byte* from) {
   if constexpr (AXISFOLD_AVX512 && kCount < 4 && kBytes == 64 &&
                 sizeof(*records) > 1) {
     hn::Vec<D> whole[kCount];
+#pragma GCC unroll 16
     for (int i = 0; i < kCount; ++i)
       whole[i] = InRegister(LoadAs<hn::TFromD<D>>(d, from + i * kBytes));
     v[0] = PermuteField<0>(whole);
@@ -157,6 +160,7 @@ HWY_INLINE Fields<hn::Vec<D>, kSide> LoadTransposed(D d, const std::byte* from,
   Fields<hn::Vec<D>, kSide> fields;
   auto* v = fields.values;
   if constexpr (hn::MaxLanes(D()) < kSide) {
+#pragma GCC unroll 16
     for (int i = 0; i < kSide; ++i) {
       T lanes[hn::MaxLanes(D())];
       for (size_t lane = 0; lane < hn::MaxLanes(D()); ++lane) {
@@ -166,16 +170,20 @@ HWY_INLINE Fields<hn::Vec<D>, kSide> LoadTransposed(D d, const std::byte* from,
     }
   } else {
     // Each block of the vectors transposes a square of its own.
+#pragma GCC unroll 16
     for (int i = 0; i < kSide; ++i) {
       from = Opaque(i == 0 ? from : from + stride);
       v[i] = LoadBlocks(d, from, kSide * stride);
     }
+#pragma GCC unroll 16
     for (int round = 1; round < kSide; round *= 2) {
       hn::Vec<D> mixed[kSide];
+#pragma GCC unroll 16
       for (int i = 0; i < kSide / 2; ++i) {
         mixed[2 * i] = hn::InterleaveLower(d, v[i], v[i + kSide / 2]);
         mixed[2 * i + 1] = hn::InterleaveUpper(d, v[i], v[i + kSide / 2]);
       }
+#pragma GCC unroll 16
       for (int i = 0; i < kSide; ++i) v[i] = mixed[i];
     }
   }

@@ -6,7 +6,8 @@
 #define HWY_TARGET_INCLUDE "function/cpu/simd/mask.cc"
 #include <hwy/foreach_target.h>
 
-#include "function/cpu/ops/sums-inl.h"
+#include "function/cpu/simd/read_ahead.h"
+#include "function/cpu/simd/vector_ops-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
@@ -23,7 +24,7 @@ Lane InfinityBits(DType dtype) {
 // Lanes are signed integers, in which a NaN's magnitude exceeds infinity's.
 template <typename Lane, bool kHasMask, bool kSkipsNan>
 void MaskLanes(const Masking& masking, const std::byte* source, int64_t count,
-               std::byte* tile, uint8_t* keep) {
+               std::byte* tile, uint8_t* included) {
   using Flags = hwy::MakeUnsigned<Lane>;
   const Tag<Lane> d;
   const Tag<Flags> flags;
@@ -34,7 +35,7 @@ void MaskLanes(const Masking& masking, const std::byte* source, int64_t count,
   const auto apply = [&](int64_t i) HWY_ATTR {
     Prefetch(source + i * sizeof(Lane), lead);
     const auto x = InRegister(LoadAs<Lane>(d, source + i * sizeof(Lane)));
-    auto* at = reinterpret_cast<std::byte*>(keep + i);
+    auto* at = reinterpret_cast<std::byte*>(included + i);
     auto left_out =
         hn::Gt(hn::And(x, hn::Set(d, hwy::LimitsMax<Lane>())), infinity);
     if constexpr (kHasMask) {
@@ -43,9 +44,9 @@ void MaskLanes(const Masking& masking, const std::byte* source, int64_t count,
       left_out = kSkipsNan ? hn::Or(left_out, masked) : masked;
     }
     if constexpr (kSkipsNan) {
-      const auto kept =
+      const auto flag =
           hn::BitCast(flags, hn::VecFromMask(d, hn::Not(left_out)));
-      StoreAt(hn::TruncateTo(bytes, kept), bytes, at);
+      StoreAt(hn::TruncateTo(bytes, flag), bytes, at);
     }
     StoreAt(hn::IfThenElse(left_out, fill, x), d, tile + i * sizeof(Lane));
   };
@@ -67,16 +68,29 @@ auto* ChooseMaskLanes(const Masking& masking) {
 }
 
 void Apply(const Masking& masking, const std::byte* source, int64_t count,
-           std::byte* tile, uint8_t* keep) {
+           std::byte* tile, uint8_t* included) {
   VisitDType(masking.dtype, [&](auto zero) {
     return ChooseMaskLanes<hwy::SignedFromSize<sizeof(zero)>>(masking);
-  })(masking, source, count, tile, keep);
+  })(masking, source, count, tile, included);
 }
 
-void Count(const Tile& tile, int64_t* counts) {
-  SumBytes<bool>({reinterpret_cast<const std::byte*>(tile.keep), tile.width(),
-                  tile.outputs, tile.length, tile.layout},
-                 counts);
+// All bits but the sign make a NaN in every format.
+template <typename Bits>
+void FillLanes(const int64_t* HWY_RESTRICT counts, int64_t outputs,
+               void* HWY_RESTRICT results) {
+  constexpr Bits kNan = hwy::LimitsMax<Bits>() >> 1;
+  for (int64_t i = 0; i < outputs; ++i) {
+    const auto is_empty = static_cast<Bits>(-(counts[i] == 0));
+    WriteElement<Bits>(
+        (ReadElement<Bits>(results, i) & ~is_empty) | (kNan & is_empty),
+        results, i);
+  }
+}
+
+void Fill(const int64_t* counts, int64_t outputs, int size, void* results) {
+  (size == 2   ? FillLanes<uint16_t>
+   : size == 4 ? FillLanes<uint32_t>
+               : FillLanes<uint64_t>)(counts, outputs, results);
 }
 
 }  // namespace
@@ -87,15 +101,16 @@ HWY_AFTER_NAMESPACE();
 namespace axisfold::internal {
 
 HWY_EXPORT(Apply);
-HWY_EXPORT(Count);
+HWY_EXPORT(Fill);
 
 void ApplyMask(const Masking& masking, const std::byte* source, int64_t count,
-               std::byte* tile, uint8_t* keep) {
-  AXISFOLD_DISPATCH(Apply)(masking, source, count, tile, keep);
+               std::byte* tile, uint8_t* included) {
+  AXISFOLD_DISPATCH(Apply)(masking, source, count, tile, included);
 }
 
-void CountKept(const Tile& tile, int64_t* counts) {
-  AXISFOLD_DISPATCH(Count)(tile, counts);
+void FillWithNan(const int64_t* counts, int64_t outputs, int size,
+                 void* results) {
+  AXISFOLD_DISPATCH(Fill)(counts, outputs, size, results);
 }
 
 }  // namespace axisfold::internal

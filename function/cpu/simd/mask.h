@@ -5,7 +5,8 @@
 
 #include <cstdint>
 
-#include "function/cpu/kernel.h"
+#include "axisfold/dtype.h"
+#include "function/cpu/tile.h"
 
 namespace axisfold::internal {
 
@@ -14,21 +15,22 @@ namespace axisfold::internal {
 struct Masking {
   DType dtype;
   uint64_t fill;
-  bool has_mask;  // `keep` holds flags already.
-  bool skip_nan;  // NaN is left out too, and `keep` is brought up to date.
+  bool has_mask;  // `included` holds flags already.
+  bool skip_nan;  // NaN is left out too, and `included` is brought up to date.
 };
 void ApplyMask(const Masking& masking, const std::byte* source, int64_t count,
-               std::byte* tile, uint8_t* keep);
+               std::byte* tile, uint8_t* included);
 
 // Gives a packed tile's left-out elements another value.
 inline void Refill(const Tile& tile, DType dtype, uint64_t fill) {
   auto* data = const_cast<std::byte*>(tile.data);
   ApplyMask({dtype, fill, true, false}, data, tile.outputs * tile.length, data,
-            const_cast<uint8_t*>(tile.keep));
+            const_cast<uint8_t*>(tile.included));
 }
 
-// Counts each output's kept elements into an array that is padded like States.
-void CountKept(const Tile& tile, int64_t* counts);
+// Makes NaN of each float result whose count is zero. `size` is a result's.
+void FillWithNan(const int64_t* counts, int64_t outputs, int size,
+                 void* results);
 
 }  // namespace axisfold::internal
 

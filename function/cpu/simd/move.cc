@@ -2,13 +2,13 @@
 
 #include <cstring>
 
+#include "function/cpu/simd/read_ahead.h"
 #include "function/cpu/simd/target.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "function/cpu/simd/move.cc"
 #include <hwy/foreach_target.h>
 
-#include "function/cpu/loops/read_ahead-inl.h"
 #include "function/cpu/simd/load_fields-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,7 +16,7 @@ namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
 template <typename Body>
-HWY_INLINE void Repeat(const Loop loop, const std::byte* source,
+HWY_INLINE void Repeat(const Stepping loop, const std::byte* source,
                        std::byte* target, const Body& body) {
   for (int64_t i = 0; i < loop.extent; ++i) {
     body(source + i * loop.source_stride, target + i * loop.target_stride);
@@ -27,7 +27,7 @@ HWY_INLINE void Repeat(const Loop loop, const std::byte* source,
 template <typename T>
 HWY_NOINLINE void MoveElements(const Move& move, const std::byte* source,
                                std::byte* target) {
-  const Loop inner = move.inner;
+  const Stepping inner = move.inner;
   Repeat(move.outer, source, target,
          [&](const std::byte* from, std::byte* to) HWY_ATTR {
 #pragma GCC unroll 4
@@ -44,11 +44,8 @@ constexpr int64_t kWidestChunk = std::max<int64_t>(kLanes<uint8_t>, 32);
 template <int64_t kChunk>
 void MoveLines(const Move& move, const std::byte* source, std::byte* target) {
   const int64_t last = move.inner.extent * move.size - kChunk;
-  // The next tile continues lines that lie far apart, and follows the others.
   const int64_t lead =
-      std::abs(move.outer.source_stride) > std::max(2 * last, kLead / 4)
-          ? last + kChunk
-          : kLead;
+      LeadWhileCopying(last + kChunk, move.outer.source_stride);
   const auto copy = [&](const std::byte* from, std::byte* to) HWY_ATTR {
     if constexpr (kChunk == kWidestChunk) Prefetch(from, lead);
     const hn::CappedTag<uint8_t, kChunk> d;
@@ -134,7 +131,7 @@ template <typename T, int kWays>
 void Deinterleave(const Move& move, const std::byte* source,
                   std::byte* target) {
   const Tag<T> d;
-  const Loop fields = move.outer;
+  const Stepping fields = move.outer;
   const int64_t records =
       MoveRecordsNearEnd<T>(move, kWays * sizeof(T), kLanes<T>, source, target);
   InSteps(records, kLanes<T>, [&](int64_t i) HWY_ATTR {
@@ -146,6 +143,7 @@ void Deinterleave(const Move& move, const std::byte* source,
       from = reinterpret_cast<const std::byte*>(aligned);
     }
     const auto v = LoadFields<kWays>(d, from);
+#pragma GCC unroll 16
     for (int field = 0; field < kWays; ++field) {
       if (field >= fields.extent) break;
       StoreAt(v.values[field], d,
@@ -191,7 +189,7 @@ void Transpose(const Move& move, const std::byte* source, std::byte* target) {
   constexpr int64_t kSide = 16 / sizeof(T);
   constexpr int64_t kRecords = hn::MaxLanes(D());
   const D d;
-  const Loop fields = move.outer;
+  const Stepping fields = move.outer;
   const int64_t stride = move.inner.source_stride;
   const int64_t records =
       fields.extent >= kSide
@@ -203,6 +201,7 @@ void Transpose(const Move& move, const std::byte* source, std::byte* target) {
       const auto square = LoadTransposed(d, from, stride);
       std::byte* to =
           target + field * fields.target_stride + record * sizeof(T);
+#pragma GCC unroll 16
       for (int64_t i = 0; i < kSide; ++i) {
         if (i < fields.extent)
           StoreAt(square.values[i], d, to + i * fields.target_stride);
@@ -251,7 +250,7 @@ Mover ChooseShuffle(const Move&) {
 template <typename T>
 Mover ChooseForType(const Move& move) {
   constexpr int64_t kSize = sizeof(T);
-  const Loop& inner = move.inner;
+  const Stepping& inner = move.inner;
   if (inner.target_stride != kSize) return MoveElements<T>;
   if (inner.source_stride == kSize) {
     constexpr Mover kByChunk[] = {

@@ -1,4 +1,4 @@
-// The inner two loops of a strided copy. Transposing is how short rows become
+// The inner two sides of a strided copy. Transposing is how short rows become
 // columns, so its speed is that of every op on them.
 
 #ifndef AXISFOLD_FUNCTION_CPU_SIMD_MOVE_H_
@@ -9,15 +9,16 @@
 
 namespace axisfold::internal {
 
-struct Loop {
+// One side of the box that is copied.
+struct Stepping {
   int64_t extent;
   int64_t source_stride;  // In bytes.
   int64_t target_stride;
 };
 
 struct Move {
-  Loop inner;
-  Loop outer;
+  Stepping inner;
+  Stepping outer;
   int size;                     // Of an element: 1, 2, 4 or 8 bytes.
   const std::byte* source_end;  // Nothing is read from here on.
 };

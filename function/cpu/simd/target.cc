@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "axisfold/simd_target.h"
+#include "function/cpu/simd/tuned_target.h"
 #include "sdk/error.h"
 
 namespace axisfold {
@@ -35,6 +36,8 @@ size_t internal::DispatchIndex() {
       HWY_CHOSEN_TARGET_SHIFT(ActiveTarget()) | HWY_CHOSEN_TARGET_MASK_SCALAR;
   return __builtin_ctzll(slots);
 }
+
+bool internal::IsTunedTargetActive() { return IsTuned(ActiveTarget()); }
 
 int NumSimdTargets() { return __builtin_popcountll(UsableTargets()); }
 

@@ -5,13 +5,14 @@
 #define AXISFOLD_FUNCTION_CPU_SIMD_TARGET_H_
 
 #include <cstddef>
+#include <cstdint>
 
-// On x86-64: AVX-512, AVX2, SSE4 and whatever every CPU has. The targets in
-// between would cost build time and size, and gain little. Elsewhere, what the
+// On x86-64: AVX-512, AVX2, and whatever every CPU has. The targets in between
+// would cost build time and size, and serve few CPUs. Elsewhere, what the
 // compiler may assume, such as NEON. Reducers hold vectors in structs, which
 // rules out SVE.
 #if defined(__x86_64__)
-#define HWY_DISABLED_TARGETS ((HWY_AVX3 - 1) | HWY_SSSE3)
+#define HWY_DISABLED_TARGETS ((HWY_AVX3 - 1) | HWY_SSE4 | HWY_SSSE3)
 #else
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_COMPILE_ONLY_STATIC
@@ -27,6 +28,11 @@
 #endif
 
 namespace axisfold::internal {
+
+// Other targets have general kernels only. Better targets have lower bits.
+constexpr bool IsTuned(int64_t target) {
+  return target < HWY_EMU128 && (!HWY_ARCH_X86 || target <= HWY_AVX2);
+}
 
 // The active target's place in the tables that HWY_EXPORT makes. We keep our
 // own choice, because Highway's is shared with the host.

@@ -1,5 +1,6 @@
-// What the kernels need beyond Highway 1.0.3, and every difference between
-// targets that they would otherwise see.
+// Loads, stores and arithmetic that Highway 1.0.3 lacks, and helpers that keep
+// g++ from spoiling a hot loop. After changing such a loop, read its machine
+// code: near the speed of the cache, a few stray instructions cost a tenth.
 
 // Highway's guard: included once for each target.
 #if defined(AXISFOLD_FUNCTION_CPU_SIMD_VECTOR_OPS_INL_H_) == \
@@ -280,6 +281,17 @@ HWY_INLINE uint64_t MaskBits(D d, hn::Mask<D> mask) {
   uint8_t bytes[8] = {};
   hn::StoreMaskBits(d, mask, bytes);
   return ReadElement<Bits>(bytes);
+}
+
+// The same for kCount lanes, which `mask_at(i)` gives a vector at a time.
+template <int64_t kCount, typename D, typename MaskAt>
+HWY_INLINE uint64_t MaskBitsOf(D d, const MaskAt& mask_at) {
+  constexpr int64_t kStep = hn::MaxLanes(D());
+  uint64_t bits = 0;
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < kCount; i += kStep)
+    bits |= MaskBits(d, mask_at(i)) << i;
+  return bits;
 }
 
 // glibc's memcpy uses `rep movsb` for a few KB, which on some AMD cores is four

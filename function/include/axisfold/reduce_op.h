@@ -89,6 +89,10 @@ struct OpInfo {
   constexpr bool has_index() const {
     return results[num_results() - 1].rule == ResultRule::kIndex;
   }
+  // If the caller names no axis. Other ops then take all axes.
+  constexpr bool defaults_to_last_axis() const {
+    return form == OpForm::kMap || form == OpForm::kTopK;
+  }
 };
 
 // clang-format off
@@ -189,6 +193,7 @@ inline constexpr OpInfo kOps[] = {
 
 inline constexpr int kNumOps = static_cast<int>(std::size(kOps));
 
+constexpr bool IsValid(ReduceOp op) { return static_cast<int>(op) < kNumOps; }
 constexpr const OpInfo& InfoOf(ReduceOp op) {
   return kOps[static_cast<int>(op)];
 }

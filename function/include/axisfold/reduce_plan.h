@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "axisfold/buffer.h"
@@ -15,9 +16,6 @@
 #include "axisfold/tensor_view.h"
 
 namespace axisfold {
-namespace internal {
-struct Program;
-}
 
 // Scratch memory beyond the stack. It grows on first use and then stays, and
 // serves one call at a time.
@@ -42,8 +40,9 @@ struct Operands {
 // Immutable and cheap to copy; any number of threads may run one at once.
 //
 //   auto plan = ReducePlan::Create({ReduceOp::kMean, {2, 3}}, x.spec());
-//   auto out = Tensor::Create(plan->results().dtypes[0],
-//   plan->results().shape); Status status = plan->Run(x, out->view());
+//   const ResultSpecs& results = plan->results();
+//   auto out = Tensor::Create(results.dtypes[0], results.shape);
+//   Status status = plan->Run(x, out->view());
 class AXISFOLD_API ReducePlan {
  public:
   static StatusOr<ReducePlan> Create(const ReduceDescriptor& descriptor,
@@ -54,11 +53,14 @@ class AXISFOLD_API ReducePlan {
   const ResultSpecs& results() const;
   // The most that a run reserves in its workspace.
   int64_t workspace_bytes() const;
+  // The schedule in one line, for a log or a bug report: the loop, the kernel's
+  // tier, any packing, the tiles and the tasks. The wording may change.
+  StatusOr<std::string> Describe() const;
 
   // The inputs must have the planned types and shapes; other strides cost a
   // fresh, unstored plan. Outputs must match results() and overlap nothing. A
   // failed run writes nothing. A run allocates nothing once its workspace has
-  // grown, and on one thread only topk uses a workspace at all.
+  // grown. On one thread only topk makes a given workspace grow.
   Status Run(const Operands& operands, const RunContext& context = {}) const;
 
   Status Run(const TensorView& x, const MutableTensorView& out,
@@ -72,10 +74,12 @@ class AXISFOLD_API ReducePlan {
   }
 
  private:
-  explicit ReducePlan(std::shared_ptr<const internal::Program> program)
-      : program_(std::move(program)) {}
+  struct AXISFOLD_PRIVATE Stored;
 
-  std::shared_ptr<const internal::Program> program_;
+  explicit ReducePlan(std::shared_ptr<const Stored> stored)
+      : stored_(std::move(stored)) {}
+
+  std::shared_ptr<const Stored> stored_;
 };
 
 }  // namespace axisfold

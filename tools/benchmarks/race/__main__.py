@@ -35,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, nargs="+", default=[1, 2], help="default: 1 2")
     add("--rows", type=re.compile, default="", help="a regex for a row's name and case")
     add("--peers", nargs="+", choices=PEERS, default=PEERS)
+    add("--build", type=Path, help="race another build's python folder, not the peers")
     add("--cases", type=int, default=300, help="how many random ones (300)")
     add("--seed", type=int, default=1, help="of the random cases (1)")
     add("--workloads", type=Path, default=Path(__file__).parents[1] / "workloads.tsv")
@@ -50,6 +51,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"--threads must be from 1 to {cores}, the cores available")
     if arguments.against and arguments.against.resolve() == arguments.out.resolve():
         parser.error("--against would be overwritten: name another --out")
+    if arguments.build and not (arguments.build / "axisfold").is_dir():
+        parser.error(f"--build: there is no package axisfold in {arguments.build}")
     if arguments.below and not arguments.against:
         parser.error("--below needs --against")
     return arguments
@@ -57,6 +60,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def ours(threads: int) -> Contender:
     return Contender("axisfold", "ours", threads)
+
+
+def rivals(arguments: argparse.Namespace, threads: int) -> list[Contender]:
+    if arguments.build:
+        return [Contender("other_build", "ours", threads, package_path=arguments.build)]
+    return [Contender(peer, peer, threads) for peer in arguments.peers]
 
 
 def races(arguments: argparse.Namespace) -> Iterator[Race]:
@@ -81,7 +90,7 @@ def races(arguments: argparse.Namespace) -> Iterator[Race]:
                 f"{title}, {threads} thread{'s' * (threads > 1)}",
                 cases,
                 ours(threads),
-                [Contender(peer, peer, threads) for peer in arguments.peers],
+                rivals(arguments, threads),
                 avx2_only=name == "avx2",
             )
     if "scaling" in chosen:

@@ -38,6 +38,7 @@ class Contender:
     library: str  # A module of libraries/.
     threads: int  # It is pinned to as many cores.
     gets_random_data: bool = False  # Whatever the case's pattern.
+    package_path: Path | None = None  # Where its package is, if not the usual one.
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ class Process:
         environment = os.environ | {"JAX_PLATFORMS": "cpu"}
         if avx2_only:
             environment |= AVX2_ENVIRONMENT
+        if contender.package_path:
+            environment["PYTHONPATH"] = str(contender.package_path)
         self._name = contender.name
         self._process = subprocess.Popen(
             [sys.executable, "-m", f"{__package__}.worker"],

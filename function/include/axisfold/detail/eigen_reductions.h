@@ -13,6 +13,7 @@
 #include <unsupported/Eigen/CXX11/Tensor>
 
 #include "axisfold/cast.h"
+#include "axisfold/detail/wide_numbers.h"
 #include "axisfold/reduce_op.h"
 
 namespace axisfold::detail {
@@ -30,31 +31,15 @@ To CastScalar(From value) {
   return BitsAs<To>(Cast<ElementOf<To>>(BitsAs<ElementOf<From>>(value)));
 }
 
-// A float64 sum, and what rounding has taken from it.
-struct Compensated {
-  Compensated() = default;
-  explicit Compensated(double sum, double lost = 0) : sum(sum), lost(lost) {}
-  explicit operator double() const {
-    return std::isfinite(sum) ? sum + lost : sum;
-  }
-
-  friend Compensated operator+(const Compensated& a, const Compensated& b) {
-    const double sum = a.sum + b.sum;
-    const double b_part = sum - a.sum;
-    const double error = (a.sum - (sum - b_part)) + (b.sum - b_part);
-    return Compensated(sum, a.lost + (b.lost + error));
-  }
-
-  double sum;
-  double lost;
-};
-
 // The elements of `x` as `Wide`. Integers wrap into uint64.
 template <typename Wide, typename X>
 auto Widen(const X& x) {
   using T = std::remove_const_t<typename X::Scalar>;
-  if constexpr (std::is_same_v<Wide, Compensated>) {
-    return x.unaryExpr([](T t) { return Compensated(CastScalar<double>(t)); });
+  if constexpr (std::is_same_v<Wide, WideSum> && std::is_integral_v<T> &&
+                sizeof(T) == 8) {
+    return x.unaryExpr([](T t) { return WideSum::OfInteger(t); });
+  } else if constexpr (std::is_class_v<Wide>) {
+    return x.unaryExpr([](T t) { return Wide(CastScalar<double>(t)); });
   } else if constexpr (std::is_same_v<Wide, bool> || kIsHalf<ElementOf<T>>) {
     return x.unaryExpr([](T t) { return CastScalar<Wide>(t); });
   } else if constexpr (std::is_integral_v<Wide> && std::is_signed_v<Wide> &&
@@ -92,16 +77,15 @@ struct Extreme {
   static State Merge(State a, State b) {
     return std::isnan(b) || (kLargest ? b > a : b < a) ? b : a;
   }
-  static State Finish(State state, int64_t count) {
-    return kIsFloat<T> && count == 0 ? Limits::quiet_NaN() : state;
-  }
+  static State Finish(State state, int64_t /*count*/) { return state; }
 };
 
 // A sum or a product. Integers are unsigned on the way, so that they may wrap.
 template <typename T, bool kAdds, bool kReal = kIsFloat<T>>
 struct Total {
-  using Float = std::conditional_t<kAdds && (sizeof(T) > (kIsFloat<T> ? 4 : 2)),
-                                   Compensated, double>;
+  using Sum =
+      std::conditional_t<(sizeof(T) > (kIsFloat<T> ? 4 : 2)), WideSum, double>;
+  using Float = std::conditional_t<kAdds, Sum, WideProduct>;
   using State = std::conditional_t<kReal, Float, uint64_t>;
   using Integer =
       std::conditional_t<KindOf(kDTypeOf<T>) == DTypeKind::kUnsigned, uint64_t,
@@ -131,7 +115,7 @@ struct Total {
 template <typename T>
 struct Mean : Total<T, /*kAdds=*/true, /*kReal=*/true> {
   static double Finish(typename Mean::State state, int64_t count) {
-    return static_cast<double>(state) / static_cast<double>(count);
+    return state / static_cast<double>(count);
   }
 };
 

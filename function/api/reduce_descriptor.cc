@@ -1,0 +1,26 @@
+#include "axisfold/reduce_descriptor.h"
+
+#include <tuple>
+
+#include "function/problem/validate.h"
+
+namespace axisfold {
+
+bool operator==(const ReduceDescriptor& a, const ReduceDescriptor& b) {
+  const auto fields = [](const ReduceDescriptor& d) {
+    return std::tie(d.op, d.axes, d.keep_dims, d.out_dtype, d.index_dtype,
+                    d.skip_nan, d.quantization, d.out_quantization, d.backend,
+                    d.ddof, d.p, d.eps, d.k, d.largest, d.threshold);
+  };
+  return fields(a) == fields(b);
+}
+
+StatusOr<ResultSpecs> InferResults(const ReduceDescriptor& descriptor,
+                                   const TensorSpec& x,
+                                   const TensorSpec* where) {
+  internal::Problem problem(descriptor, x, where);
+  AXISFOLD_RETURN_IF_ERROR(internal::Validate(&problem));
+  return problem.results;
+}
+
+}  // namespace axisfold
