@@ -29,7 +29,7 @@ target_sources(axisfold PRIVATE
   api/accumulator_format.cc
   api/accumulator_migration.cc
   api/reducer.cc)
-# Every call goes through these, and -O3 takes a third off a small one's time.
+# Every call goes through these. They are small, and -O3 makes a small call faster.
 set(on_every_call
   api/operands.cc
   api/reduce.cc
