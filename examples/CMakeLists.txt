@@ -9,11 +9,13 @@ if(NOT TARGET axisfold::axisfold)
   find_package(axisfold 0.1 REQUIRED)
 endif()
 
-foreach(example ctc_decode segmentation yolov8_decode)
+foreach(example ctc_decode exposure_check segmentation yolov8_decode)
   add_executable(${example} ${example}.cc)
   target_link_libraries(${example} PRIVATE axisfold::axisfold)
   add_test(NAME example_${example} COMMAND ${example})
 endforeach()
+set_tests_properties(example_exposure_check PROPERTIES
+  PASS_REGULAR_EXPRESSION "red 0.75, green 1.00, blue 1.00")
 
 if(TARGET axisfold::c)
   add_executable(minimal_host minimal_host.c)

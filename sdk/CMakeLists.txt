@@ -3,6 +3,7 @@ target_sources(axisfold PRIVATE
   buffer.cc
   cpu_quota.cc
   file.cc
+  float_flags.cc
   geometry.cc
   npy_file.cc
   npy_header.cc

@@ -3,8 +3,7 @@
 #
 #   tests/extended.sh [SUITE...]    (none: all of them)
 
-set -euo pipefail
-cd "$(dirname "$0")/.."
+source "$(dirname "$0")/../scripts/common.sh"
 
 readonly suites=(asan tsan arm no_avx size large_files differential fuzz)
 readonly kernel_tests=(sdk_test function_test reference_test allocation_test)
@@ -13,11 +12,12 @@ readonly kernel_tests=(sdk_test function_test reference_test allocation_test)
 build() {
   cmake -S . -B "$1" -DAXISFOLD_BUILD_TESTS=ON "${@:3}" >/dev/null
   # shellcheck disable=SC2086
-  cmake --build "$1" --parallel "$(nproc)" --target $2
+  cmake --build "$1" --target $2
 }
 
 # Debug, because every other build type compiles the library with -O3.
 build_sanitized() {
+  need_packages clang libclang-rt-dev
   build "$1" "$2" -DAXISFOLD_BUILD_TOOLS=OFF -DCMAKE_CXX_COMPILER=clang++ \
     -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1 $3"
 }
@@ -56,6 +56,7 @@ unpack_arm_libraries() (
 )
 
 arm() {
+  need_packages g++-aarch64-linux-gnu qemu-user
   local root=$PWD/build-arm/libraries
   [[ -d $root/usr ]] || unpack_arm_libraries "$root"
   build build-arm "${kernel_tests[*]}" -DAXISFOLD_BUILD_TOOLS=OFF \
@@ -68,6 +69,7 @@ arm() {
 # The ordinary binary, on the first x86-64 instruction set and on the last before
 # AVX.
 no_avx() {
+  need_packages qemu-user
   build build "reference_test function_test"
   for cpu in qemu64 Nehalem; do
     for test in reference_test function_test; do
@@ -94,8 +96,9 @@ differential() {
 }
 
 fuzz() {
+  need_packages clang libclang-rt-dev
   build build axisfold
-  tests/fuzz/run
+  tests/fuzz/run "${FUZZ_SECONDS:-600}"
 }
 
 (($#)) || set -- "${suites[@]}"
@@ -105,6 +108,7 @@ for suite; do
     exit 2
   fi
 done
+need_packages "${BUILD_PACKAGES[@]}" libgmock-dev libgtest-dev
 for suite; do
   echo "== $suite"
   "$suite"

@@ -143,7 +143,7 @@ Status Accumulator::Update(const TensorView& batch, const TensorView* where,
   // Everything that can fail comes before the first change.
   internal::WorkspaceLoan loan(nullptr);
   Workspace& workspace = loan.get();
-  if (executor != nullptr || schedule.sharing.blocks_in_turn > 1) {
+  if (executor != nullptr) {
     AXISFOLD_RETURN_IF_ERROR(
         workspace.Reserve(schedule.sharing.workspace_bytes));
   }

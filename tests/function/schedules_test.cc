@@ -152,9 +152,21 @@ const std::vector<Path>& SmallPaths() {
 const std::vector<Path>& LargePaths() {
   constexpr DType kF64 = DType::kFloat64;
   static const std::vector<Path> paths = {
-      {{"blocks in turn"}, On::kAll, {{300, 7001}, {0}}, Op::kMean, kF64},
-      {{"blocks in turn"}, On::kAll, {{300, 7001}, {0}}, Op::kArgMax, kF64},
-      {{"blocks in turn"}, On::kAll, {{300, 7001}, {0}}, Op::kVar, kF64},
+      {{"loop columns", "source memory"},
+       On::kAll,
+       {{300, 7001}, {0}},
+       Op::kMean,
+       kF64},
+      {{"loop columns", "source memory"},
+       On::kAll,
+       {{300, 7001}, {0}},
+       Op::kArgMax,
+       kF64},
+      {{"loop columns", "source memory"},
+       On::kAll,
+       {{300, 7001}, {0}},
+       Op::kVar,
+       kF64},
       {{"loop rows abreast"}, On::kTuned, {{1703, 1001}, {1}}, Op::kSum, kF64},
       {{"loop rows abreast"}, On::kTuned, {{1703, 2001}, {1}}, Op::kMinMax},
       {{"loop rows in parts"}, On::kTuned, {{3, 600'001}, {1}}, Op::kSum, kF64},
@@ -224,7 +236,7 @@ TEST(Schedules, TakeTheirPathsAndMatchTheReference) {
 }
 
 TEST(Schedules, EigenIsTheDefaultWithoutATunedTarget) {
-  const Case c = CaseFor(Op::kSum, DType::kFloat32, {{9, 700}, {1}}, 0);
+  const Case c = CaseFor(Op::kMax, DType::kFloat32, {{9, 700}, {1}}, 0);
   for (int i = NumSimdTargets() - 1; i >= 0; --i) {
     ASSERT_OK(SetSimdTarget(SimdTargetName(i)));
     EXPECT_EQ(DescriptionOf(c).find("kernel Eigen") != std::string::npos,

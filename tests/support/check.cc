@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cfenv>
 #include <csignal>
 
 #include "axisfold/reduce.h"
@@ -76,6 +77,7 @@ testing::AssertionResult OnEveryEngine(
     const std::string title = description + " on " + (eigen ? "Eigen" : target);
     const LastWords last_words(title);
     const Status status = SetSimdTarget(target);
+    std::feclearexcept(FE_ALL_EXCEPT);
     const std::string fault = status.ok() ? find_fault(c) : status.message();
     if (!fault.empty()) {
       EXPECT_OK(SetSimdTarget(SimdTargetName(0)));
@@ -91,7 +93,10 @@ testing::AssertionResult MatchesReference(
     const Case& c, const std::vector<Executor*>& executors) {
   const Expected expected = Expect(c);
   return OnEveryEngine(c, [&](const Case& on_engine) -> std::string {
+    // Kernels skip work if no overflow or underflow is on record, which must
+    // change no bit. OnEveryEngine has cleared the record.
     const Results alone = RunCase(on_engine);
+    std::feraiseexcept(FE_UNDERFLOW);
     if (!alone.status.ok()) return alone.status.message();
     const std::string bytes = alone.bytes();
     for (size_t i = 0; i < executors.size(); ++i) {

@@ -18,6 +18,12 @@ set_source_files_properties(main.cc PROPERTIES
 target_link_libraries(reduce_benchmark PRIVATE
   axisfold::c axisfold benchmark::benchmark gflags Eigen3::Eigen)
 
+add_executable(host_reducer_benchmark host_reducer.cc)
+axisfold_target_defaults(host_reducer_benchmark)
+set_target_properties(host_reducer_benchmark PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(host_reducer_benchmark PRIVATE axisfold)
+
 if(AXISFOLD_BUILD_OPENCL)
   find_package(OpenCL REQUIRED)
   target_sources(reduce_benchmark PRIVATE on_opencl.cc)

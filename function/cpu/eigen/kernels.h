@@ -11,8 +11,12 @@ const Kernel* FindEigenKernel(ReduceOp op, DType dtype);
 
 // Whether there is one that takes at most 1.5 times as long as our own general
 // kernel, on a CPU without a tuned target. docs/performance.md has the times.
-constexpr bool EigenKeepsUp(ReduceOp op, DType /*dtype*/) {
-  return InfoOf(op).has(kHasFunctor);
+constexpr bool EigenKeepsUp(ReduceOp op, DType dtype) {
+  if (op == ReduceOp::kMax || op == ReduceOp::kMin) return IsFloat(dtype);
+  if (op != ReduceOp::kSum && op != ReduceOp::kMean) return false;
+  const int size = SizeOf(dtype);
+  return IsFloat(dtype) ? size == 2
+                        : op == ReduceOp::kSum && (size == 2 || size == 4);
 }
 
 }  // namespace axisfold::internal

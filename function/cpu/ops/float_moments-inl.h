@@ -168,15 +168,21 @@ class FloatMomentKernel : public MomentKernel {
     double scales[kMaxMomentOutputs];
     for (int64_t i = 0; i < tile.outputs; ++i) {
       units[i] = UnitForSquares(sums->squares[i]);
-      scales[i] = 1 / units[i];
     }
+    if (RangeOfUnitOne(Term::kSquare)
+            .HoldsAllButExact(sums->squares, tile.outputs))
+      return;
+    Generate<double>(scales, tile.outputs,
+                     [=](int64_t i) HWY_ATTR { return 1 / units[i]; });
     Sums scaled;
     // The low parts are zeros so far.
     Fold(CenteredPowerSums<double>(states.field<double>(kMeanLow), scales),
          tile, scaled.partials());
     for (int64_t i = 0; i < tile.outputs; ++i) {
-      sums->values[i] = units[i] == 1 ? sums->values[i] : scaled.values[i];
-      sums->squares[i] = units[i] == 1 ? sums->squares[i] : scaled.squares[i];
+      sums->values[i] =
+          Redone(units[i] == 1, sums->values[i], scaled.values[i]);
+      sums->squares[i] =
+          Redone(units[i] == 1, sums->squares[i], scaled.squares[i]);
     }
   }
 

@@ -37,16 +37,13 @@ template <typename T, Term kTerm>
 constexpr bool kMayLeaveFloat32<Sum<T, kTerm, float, double>> =
     !std::is_same_v<T, Float16>;
 
-// Turns the float32 totals of records into results as they come. The others are
+// Turns the float totals of records into results as they come. The others are
 // finished by WithOutcome, in a second pass that records cannot afford.
-template <Term kTerm>
+template <typename Real, Term kTerm>
 struct FinishingSink {
-  HWY_INLINE void operator()(Vector<float> totals, int64_t at) const {
-    const Tag<float> d;
-    if (HWY_UNLIKELY(
-            !RangeOfFloat32Lanes<float>(kTerm, length).HoldsAll(totals))) {
-      *trusted = false;
-    }
+  HWY_INLINE void operator()(Vector<Real> totals, int64_t at) const {
+    const Tag<Real> d;
+    if (HWY_UNLIKELY(!hn::AllTrue(d, range.Holds(totals)))) *trusted = false;
     if (kTerm == Term::kSquare && outcome == Outcome::kRoot) {
       totals = hn::Sqrt(totals);
     } else if (kTerm == Term::kValue && outcome == Outcome::kMean) {
@@ -55,9 +52,10 @@ struct FinishingSink {
     hn::StoreU(totals, d, results + at);
   }
 
+  TrustedRange<Real> range;
   Outcome outcome;
   int32_t length;
-  float* results;
+  Real* results;
   bool* trusted;
 };
 
@@ -100,9 +98,13 @@ class FoldKernel : public Result {
     }
     Result::Complete(states, tile.outputs);
     if constexpr (kHasUnit) {
-      if (!AreTrusted(tile, totals)) RedoInOtherUnits(R::kAdds, tile, states);
+      if (!RangeFor<double>(tile).HoldsAll(totals, tile.outputs)) {
+        RedoInOtherUnits(R::kAdds, tile, states);
+      }
     } else if constexpr (kMayLeaveFloat32<Base>) {
-      if (!AreTrusted(tile, totals)) RedoInFloat64<T>(R::kAdds, tile, totals);
+      if (!RangeFor<double>(tile).Trusts(totals, tile.outputs)) {
+        RedoInFloat64<T>(R::kAdds, tile, totals);
+      }
     }
   }
 
@@ -132,34 +134,35 @@ class FoldKernel : public Result {
   static constexpr bool kHasUnit = std::is_base_of_v<ScaledTotal<1>, Result> ||
                                    std::is_base_of_v<ScaledTotal<2>, Result>;
 
+  static constexpr bool kMayLeaveRange = kHasUnit || kMayLeaveFloat32<Base>;
+
   template <typename Real>
-  static bool AreTrusted([[maybe_unused]] const Tile& tile,
-                         [[maybe_unused]] const Real* totals) {
+  static TrustedRange<Real> RangeFor([[maybe_unused]] const Tile& tile) {
     if constexpr (kHasUnit) {
-      return RangeOfUnitOne(R::kAdds).HoldsAll(totals, tile.outputs);
-    } else if constexpr (kMayLeaveFloat32<Base>) {
-      return RangeOfFloat32Lanes<Real>(R::kAdds, tile.length)
-          .HoldsAll(totals, tile.outputs);
+      return RangeOfUnitOne(R::kAdds);
     } else {
-      return true;
+      return RangeOfFloat32Lanes<Real>(R::kAdds, tile.length);
     }
   }
 
   // Returns false if a total left its lanes' range.
   bool TryShallow(const Tile& tile, Lane* totals,
                   const Finishing& finishing) const {
-    if constexpr (kMayLeaveFloat32<Base> && !kIsGeneral<R> && sizeof(T) == 4) {
+    if constexpr (kMayLeaveRange && !kIsGeneralTarget &&
+                  std::is_same_v<T, Lane>) {
       if (tile.layout() == Layout::kRecords && totals == finishing.results[0]) {
         bool trusted = true;
         FoldRecords(R(), tile,
-                    FinishingSink<R::kAdds>{Result::outcome(),
-                                            static_cast<int32_t>(tile.length),
-                                            totals, &trusted});
-        return trusted;
+                    FinishingSink<Lane, R::kAdds>{
+                        RangeFor<Lane>(tile), Result::outcome(),
+                        static_cast<int32_t>(tile.length), totals, &trusted});
+        if (trusted) return true;
       }
     }
     FoldShallow(R(), tile, {totals}, RowReducer());
-    if (!AreTrusted(tile, totals)) return false;
+    if constexpr (kMayLeaveRange) {
+      if (!RangeFor<Lane>(tile).Trusts(totals, tile.outputs)) return false;
+    }
     Result::FinishLanes(totals, finishing);
     return true;
   }

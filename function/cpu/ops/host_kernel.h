@@ -19,7 +19,7 @@ class HostKernel final : public Kernel {
     // The host's vectors are unknown. Its loops take any width, and are at
     // their best from about this one on.
     loops.lanes = 8;
-    loops.min_row_length = 16;
+    loops.min_row_length = 12;
   }
 
   void Reduce(const Tile& tile, const States& states) const override {

@@ -129,9 +129,7 @@ struct FloatOrder {
   static V Best(V a, V b) { return ExtremeOrNan<kLargest>(a, b); }
   static V Best(V a, V b, V c) { return ExtremeOrNan<kLargest>(a, b, c); }
   // Cheaper, but anything if either is a NaN.
-  static V BestNumber(V a, V b) {
-    return kLargest ? hn::Max(a, b) : hn::Min(a, b);
-  }
+  static V BestNumber(V a, V b) { return ExtremeOfNumbers<kLargest>(a, b); }
   // Unlike Beats, false with a NaN on either side.
   static auto Exceeds(V later, V earlier) {
     return kLargest ? hn::Gt(later, earlier) : hn::Lt(later, earlier);

@@ -112,7 +112,7 @@ class FloatProductKernel : public Kernel {
     }
     const ScopedFloatMode flushing(FloatMode::Current().Flushing());
     Multiply(tile, products);
-    return FloatMode::CanFlush() && kNormal.HoldsAll(products, tile.outputs);
+    return FloatMode::CanFlush() && kNormal.Trusts(products, tile.outputs);
   }
 
   static HWY_NOINLINE void Multiply(const Tile& tile, double* products) {
@@ -137,7 +137,7 @@ class FloatProductKernel : public Kernel {
       Fold(SplitProduct<T>(), tile, {careful[0], careful[1]});
       for (int64_t i = 0; i < tile.outputs; ++i) {
         const bool stays = IsTrusted(mantissas[i]);
-        mantissas[i] = stays ? mantissas[i] : careful[0][i];
+        mantissas[i] = Redone(stays, mantissas[i], careful[0][i]);
         exponents[i] = stays ? 0 : careful[1][i];
       }
     }

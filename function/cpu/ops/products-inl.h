@@ -79,13 +79,27 @@ struct SplitProduct : Product<T, double> {
   Pair<V> Merge(Pair<V> a, Pair<V> b) const { return MultiplySplit(a, b); }
 };
 
-// No loop takes more than a burst's worth of steps before it merges, and that
-// many mantissas stay in range.
+// No loop takes more than 15 steps before it merges, and that many mantissas
+// stay in range.
 template <typename T, typename V>
 HWY_INLINE Pair<V> Step(const SplitProduct<T>&, Pair<V> product, V x, int64_t) {
   const Pair<V> factor = SplitOffExponent(x);
   return {hn::Mul(product.first, factor.first),
           AddExponents(product.second, factor.second)};
+}
+
+// The product of two float32s is exact, and far from the ends of the range.
+template <typename V>
+HWY_INLINE Pair<V> LiftTwo(const SplitProduct<float>&, V x, int64_t, V y,
+                           int64_t) {
+  return SplitOffExponent(hn::Mul(x, y));
+}
+
+template <typename T, typename V>
+HWY_INLINE Pair<V> StepTwice(const SplitProduct<T>& reducer, Pair<V> product,
+                             V x, int64_t, V y, int64_t) {
+  if constexpr (sizeof(T) == 4) return Step(reducer, product, hn::Mul(x, y), 0);
+  return Step(reducer, Step(reducer, product, x, 0), y, 0);
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

@@ -13,6 +13,7 @@
 
 #include "function/cpu/ops/sums-inl.h"
 #include "function/cpu/ops/totals-inl.h"
+#include "sdk/float_flags.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
@@ -23,20 +24,51 @@ struct TrustedRange {
   bool Holds(Real total) const {
     return (std::abs(total) >= least) & (std::abs(total) <= most);
   }
-  HWY_NOINLINE bool HoldsAll(const Real* totals, int64_t count) const {
-    return !AnyOf(totals, count,
-                  [*this](Real total) HWY_ATTR { return !Holds(total); });
-  }
-  bool HoldsAll(Vector<Real> totals) const {
+  hn::Mask<Tag<Real>> Holds(Vector<Real> totals) const {
     const Tag<Real> d;
     const auto magnitudes = hn::Abs(totals);
-    return hn::AllTrue(d, hn::And(hn::Ge(magnitudes, hn::Set(d, least)),
-                                  hn::Le(magnitudes, hn::Set(d, most))));
+    return hn::And(hn::Ge(magnitudes, hn::Set(d, least)),
+                   hn::Le(magnitudes, hn::Set(d, most)));
+  }
+
+  HWY_NOINLINE bool HoldsAll(const Real* totals, int64_t count) const {
+    // A vector load would wait for the narrower stores that came just before.
+    if (count <= 16)
+      return std::all_of(totals, totals + count,
+                         [&](Real total) HWY_ATTR { return Holds(total); });
+    const Tag<Real> d;
+    auto all = Holds(hn::LoadU(d, totals + count - kLanes<Real>));
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < count - kLanes<Real>; i += kLanes<Real>) {
+      all = hn::And(all, Holds(hn::LoadU(d, totals + i)));
+    }
+    return hn::AllTrue(d, all);
+  }
+
+  // Whether each total outside the range is a true zero, infinity or NaN, which
+  // redoing it would only give again. Sparse and masked data is full of those.
+  HWY_NOINLINE bool HoldsAllButExact(const Real* totals, int64_t count) const {
+    return !MayHaveLeftRange() &&
+           !AnyOf(totals, count, [*this](Real total) HWY_ATTR {
+             return !Holds(total) & (total != 0) & std::isfinite(total);
+           });
+  }
+
+  bool Trusts(const Real* totals, int64_t count) const {
+    return HoldsAll(totals, count) || HoldsAllButExact(totals, count);
   }
 
   Real least;
   Real most;
 };
+
+// Whether a total is redone depends on the thread's record, which must not
+// decide the sign of a zero or the bits of a NaN.
+HWY_INLINE double Redone(bool was_trusted, double fast, double careful) {
+  const bool are_alike =
+      (fast == careful) | (std::isnan(fast) & std::isnan(careful));
+  return was_trusted | are_alike ? fast : careful;
+}
 
 // For a sum in float32 lanes. Below this, `length` squares may have lost some.
 template <typename Real>
@@ -87,7 +119,7 @@ HWY_NOINLINE void RedoInFloat64(Term term, const Tile& tile, double* totals) {
   double careful[MaxOutputsFor(8)];
   Fold(CarefulSum<T>(term, nullptr), tile, {careful});
   for (int64_t i = 0; i < tile.outputs; ++i) {
-    totals[i] = range.Holds(totals[i]) ? totals[i] : careful[i];
+    totals[i] = Redone(range.Holds(totals[i]), totals[i], careful[i]);
   }
 }
 
@@ -105,11 +137,13 @@ HWY_NOINLINE inline void RedoInOtherUnits(Term term, const Tile& tile,
   for (int64_t i = 0; i < tile.outputs; ++i) {
     units[i] = term == Term::kSquare ? UnitForSquares(totals[i])
                                      : UnitForSum(totals[i]);
-    scales[i] = 1 / units[i];
   }
+  if (RangeOfUnitOne(term).HoldsAllButExact(totals, tile.outputs)) return;
+  Generate<double>(scales, tile.outputs,
+                   [=](int64_t i) HWY_ATTR { return 1 / units[i]; });
   Fold(CarefulSum<double>(term, scales), tile, {careful});
   for (int64_t i = 0; i < tile.outputs; ++i) {
-    totals[i] = units[i] == 1 ? totals[i] : careful[i];
+    totals[i] = Redone(units[i] == 1, totals[i], careful[i]);
   }
 }
 

@@ -95,7 +95,8 @@ class CompensatedTotal : public TotalInOnes {
  protected:
   // Makes whole states of ones whose field 0 is set.
   static HWY_NOINLINE void Complete(const States& states, int64_t outputs) {
-    std::fill_n(states.field<double>(kTotalLow), outputs, 0.0);
+    // Adding -0 changes nothing, not even the sign of a zero.
+    std::fill_n(states.field<double>(kTotalLow), outputs, -0.0);
   }
   static auto Values(const States& states) {
     return [high = states.field<double>(kTotalHigh),

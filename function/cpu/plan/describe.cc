@@ -76,7 +76,7 @@ std::string Describe(const Problem& problem, const Schedule& schedule) {
   line.AddIfSeveral("listed lines", schedule.joins.num_line_offsets);
   line.AddIfSeveral("planes", schedule.joins.num_plane_offsets);
   if (schedule.blocks.is_narrowed()) line.Add("blocks", "transposed");
-  line.AddIfSeveral("blocks in turn", schedule.sharing.blocks_in_turn);
+
   line.AddIfSeveral("splits", schedule.sharing.splits);
   line.Add("tasks", std::to_string(schedule.sharing.tasks));
   return title + line.text();

@@ -155,26 +155,15 @@ class DirectTiler : public Tiler {
     const int64_t lines = joins_.lines_per_strip;
     const int64_t strip_bytes =
         blocks_.max_piece_size() * joins_.columns_per_output * lines * size_;
-    const bool is_cached =
-        LikelySource(problem_, Packing::kNone) != Source::kMemory;
     cut_.is_band = IsBand(blocks_.axis(0).extent * joins_.columns_per_output) &&
                    blocks_.max_piece_size() >= blocks_.axis(0).extent;
-    const bool cuts_lines =
-        blocks_.cut() == 0 && blocks_.max_piece_size() < blocks_.axis(0).extent;
 
     // Each tile of strips ends with many small merges.
     const int64_t tile_bytes = (lines > 1 ? 2 : 1) * TileBytes();
     int64_t length = std::max(
         tile_bytes / strip_bytes,
         loops_.rereads ? tuning::kLinesInPlace / 4 : tuning::kLinesInPlace);
-    if (TakesWholeColumns()) {
-      length = down.extent;
-    } else if (may_join && cuts_lines && !is_cached &&
-               blocks_.num_pieces() < tuning::kWantedTasks &&
-               down.extent >= tuning::kLinesInPlace) {
-      schedule_.sharing.blocks_in_turn = tuning::kBlocksInTurn;
-      length = tuning::kLinesInPlace / 2;
-    }
+    if (TakesWholeColumns()) length = down.extent;
     length = std::min<int64_t>(length, loops_.max_column_length);
 
     if (may_join && parts_.rank() > 1 &&

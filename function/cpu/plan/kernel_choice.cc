@@ -25,7 +25,7 @@ const Kernel* FindCounter() {
   return FindKernel({ReduceOp::kSum, DType::kBool});
 }
 
-// Without a tuned target, the general tier of the seven ops is Eigen's. An
+// Without a tuned target, the general tier is Eigen's where that keeps up. An
 // Accumulator cannot have it, since its saved states are the other kernels'.
 bool RunsOnEigen(const Problem& problem, const KernelRequest& request) {
   const Backend backend = problem.descriptor.backend;

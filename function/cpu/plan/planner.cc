@@ -42,8 +42,10 @@ void ChooseLoops(const Problem& problem, const Cut& cut, Schedule* schedule) {
                  blocks.max_piece_size() * columns};
   tile.spans_map = problem.is_map() && schedule->parts.num_pieces() == 1;
   if (cut.layout == Layout::kColumns) {
-    tile.stride = schedule->parts.axis(0).stride[kX] * joins.lines_per_strip;
     tile.is_in_place = !schedule->is_packed();
+    tile.stride = tile.is_in_place ? schedule->parts.axis(0).stride[kX] *
+                                         joins.lines_per_strip
+                                   : tile.outputs * tile.element_size;
     tile.is_band = cut.is_band;
     if (joins.num_line_offsets + joins.num_plane_offsets == 0 &&
         !blocks.is_narrowed()) {
@@ -74,9 +76,9 @@ void ShareOut(const Problem& problem, Schedule* schedule) {
         std::min(tuning::kWantedTasks, sharing.cost / tuning::kMinSplitCost);
     sharing.splits = std::clamp<int64_t>(wanted / blocks, 1, parts);
   }
-  if (sharing.splits > 1 || sharing.blocks_in_turn > 1) {
-    sharing.tasks = CeilDiv(blocks, sharing.blocks_in_turn) * sharing.splits;
-    sharing.workspace_bytes = blocks * sharing.splits * schedule->states.bytes;
+  if (sharing.splits > 1) {
+    sharing.tasks = blocks * sharing.splits;
+    sharing.workspace_bytes = sharing.tasks * schedule->states.bytes;
   } else if (blocks > 1) {
     sharing.tasks = std::clamp<int64_t>(sharing.cost / tuning::kMinTaskCost, 1,
                                         std::min(blocks, tuning::kMaxTasks));

@@ -53,9 +53,10 @@ inline Loop ChooseRowLoop(const LoopSet& loops, const TileShape& tile) {
 
 inline Loop ChooseColumnLoop(const LoopSet& loops, const TileShape& tile) {
   if (tile.is_band) return Loop::kBands;
-  const bool pairs_lines = loops.line_pair_unit > 0 &&
-                           tile.length >= tuning::kMinBandLines &&
-                           tile.width_unit % loops.line_pair_unit == 0;
+  const bool pairs_lines =
+      loops.line_pair_unit > 0 && tile.length >= tuning::kMinBandLines &&
+      std::abs(tile.stride) <= tuning::kMaxLinePairStride &&
+      tile.width_unit % loops.line_pair_unit == 0;
   return pairs_lines ? Loop::kLinePairs : Loop::kColumns;
 }
 
@@ -66,7 +67,7 @@ inline uint8_t ChooseLinesPerSweep(const LoopSet& loops,
       tile.outputs * tile.element_size >= tuning::kMinStreamBytes &&
       std::abs(tile.stride) < tuning::kLineBytes;
   if (!streams_from_cache) return loops.most_lines_per_sweep;
-  const uint8_t wanted = tile.stride >= tuning::kMinPairedLineBytes ? 2 : 4;
+  const uint8_t wanted = tile.stride >= tuning::kMinTwoLineSweepStride ? 2 : 4;
   return std::max(wanted, loops.least_lines_per_sweep);
 }
 

@@ -83,8 +83,6 @@ struct Sharing {
   // Each block's parts are dealt into this many splits, which are reduced apart
   // and then merged in order.
   int64_t splits = 1;
-  // This many neighbouring blocks take turns, a tile each.
-  int64_t blocks_in_turn = 1;
   int64_t workspace_bytes = 0;
 };
 

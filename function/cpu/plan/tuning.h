@@ -62,12 +62,12 @@ inline constexpr int64_t kMinStripStateBytes = 4096;
 // this are too little for a sweep of only four.
 inline constexpr int64_t kMinStreamBytes = 192;
 // Lines this far apart are prefetched well enough to go two at a time.
-inline constexpr int64_t kMinPairedLineBytes = 4096;
+inline constexpr int64_t kMinTwoLineSweepStride = 4096;
 // Fewer lines than this do not repay the start of a band, or of line pairs.
 inline constexpr int64_t kMinBandLines = 8;
-// Prefetchers read on past the end of a tile's lines. If so many neighbouring
-// blocks take turns, they use that memory before it is evicted.
-inline constexpr int64_t kBlocksInTurn = 8;
+// Line pairs go down 32 lines at a time, which evict each other from L1 if they
+// lie farther apart than this.
+inline constexpr int64_t kMaxLinePairStride = 2048;
 
 // Transposed inputs.
 

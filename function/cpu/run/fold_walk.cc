@@ -32,20 +32,14 @@ class Worker {
     }
   }
 
-  // One split of some blocks, which take turns.
-  template <typename StatesOf>
-  void ReduceSplitInTurns(const Share& blocks, int64_t split,
-                          const StatesOf& total_of) {
+  void ReduceSplit(const Piece& block, int64_t split, const States& total) {
     const Share parts = PartsOf(split);
-    for (int64_t part = parts.begin; part < parts.end; ++part) {
-      for (int64_t i = blocks.begin; i < blocks.end; ++i) {
-        const Piece block = schedule_.blocks.piece(i);
-        if (part == parts.begin) {
-          ReducePart(block, part, total_of(i));
-        } else {
-          AddPart(block, part, total_of(i));
-        }
-      }
+    ReducePart(block, parts.begin, total);
+    const States next = StatesIn(scratch_.staging);
+    for (int64_t i = parts.begin + 1;
+         i < parts.end && !kernel_.IsSettled(total, block.size); ++i) {
+      ReducePart(block, i, next);
+      MergeStates(schedule_, total, next, block.size);
     }
   }
 
@@ -64,7 +58,7 @@ class Worker {
 
   // The same merges, in the same order, as when threads take the splits.
   void ReduceAllSplits(const Piece& block, const States& total) {
-    ReduceParts(block, PartsOf(0), total);
+    ReduceSplit(block, 0, total);
     // The planner leaves room beside the total where the tiles need `values`.
     const States next =
         StatesIn(schedule_.is_packed() ? total.data + schedule_.states.bytes
@@ -72,26 +66,9 @@ class Worker {
     for (int64_t split = 1; split < schedule_.sharing.splits &&
                             !kernel_.IsSettled(total, block.size);
          ++split) {
-      ReduceParts(block, PartsOf(split), next);
+      ReduceSplit(block, split, next);
       MergeStates(schedule_, total, next, block.size);
     }
-  }
-
-  void ReduceParts(const Piece& block, const Share& parts,
-                   const States& total) {
-    ReducePart(block, parts.begin, total);
-    for (int64_t i = parts.begin + 1; i < parts.end; ++i) {
-      if (!AddPart(block, i, total)) return;
-    }
-  }
-
-  // Returns false if the states were settled already.
-  bool AddPart(const Piece& block, int64_t index, const States& total) {
-    if (kernel_.IsSettled(total, block.size)) return false;
-    const States next = StatesIn(scratch_.staging);
-    ReducePart(block, index, next);
-    MergeStates(schedule_, total, next, block.size);
-    return true;
   }
 
   void MapParts(const Piece& block, const Share& parts, const States& total) {
@@ -152,21 +129,20 @@ Status RunSplits(const Job& job, const BlockSink& sink, const Tasks& tasks,
         workspace.data() + (split * blocks + block) * schedule.states.bytes,
         schedule.states.pitch};
   };
-  const int64_t groups = sharing.tasks / sharing.splits;
-  // Neighbouring tasks should be neighbours in memory.
+  // Calls `body(worker, block, split)`. Neighbouring tasks should be neighbours
+  // in memory.
   const auto for_each_split = [&](const auto& body) {
     tasks.ForEach(sharing.tasks, [&](int64_t task) {
       const bool rows = schedule.layout() == Layout::kRows;
       Worker worker(job);
-      body(worker, rows ? task / sharing.splits : task % groups,
-           rows ? task % sharing.splits : task / groups);
+      body(worker, rows ? task / sharing.splits : task % blocks,
+           rows ? task % sharing.splits : task / blocks);
     });
   };
 
-  for_each_split([&](Worker& worker, int64_t group, int64_t split) {
-    worker.ReduceSplitInTurns(
-        {blocks, groups, group}, split,
-        [&](int64_t block) { return states_of(block, split); });
+  for_each_split([&](Worker& worker, int64_t block, int64_t split) {
+    worker.ReduceSplit(schedule.blocks.piece(block), split,
+                       states_of(block, split));
   });
   for (int64_t block = 0; block < blocks; ++block) {
     const Piece piece = schedule.blocks.piece(block);
@@ -201,12 +177,7 @@ Status RunKernel(const Job& job, const BlockSink& sink,
                  const RunContext& context) {
   const Sharing& sharing = job.schedule.sharing;
   const Tasks tasks(sharing, context.executor);
-  // Turns change no bit, so they are no reason to grow the caller's workspace.
-  const bool takes_turns =
-      sharing.blocks_in_turn > 1 &&
-      (context.workspace == nullptr ||
-       context.workspace->capacity() >= sharing.workspace_bytes);
-  if (takes_turns || (tasks.are_shared() && sharing.workspace_bytes > 0)) {
+  if (tasks.are_shared() && sharing.splits > 1) {
     return RunSplits(job, sink, tasks, context.workspace);
   }
   tasks.Deal(

@@ -10,6 +10,8 @@
 #define AXISFOLD_FUNCTION_CPU_SIMD_COMPARE_INL_H_
 #endif
 
+#include <cmath>
+
 #include "function/cpu/simd/vector_ops-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -33,13 +35,25 @@ HWY_INLINE auto EitherIsNan(V a, V b) {
 // The larger or the smaller. A NaN in `a` stays, but one in `b` may be lost.
 template <bool kLargest, typename V>
 HWY_INLINE V RunningExtreme(V a, V b) {
+#if HWY_TARGET == HWY_SCALAR
+  // One instruction, where Highway's Max branches on each operand.
+  return V((kLargest ? b.raw > a.raw : b.raw < a.raw) ? b.raw : a.raw);
+#else
   const V extreme = kLargest ? hn::Max(b, a) : hn::Min(b, a);
   // x86 gives the second operand if either is a NaN.
   if constexpr (HWY_ARCH_X86 && HWY_TARGET < HWY_EMU128) return extreme;
   return hn::Or(extreme, hn::VecFromMask(hn::DFromV<V>(), hn::IsNaN(a)));
+#endif
 }
 
-// The same, but a NaN also where `x` or `y` is one.
+// Anything if either is a NaN.
+template <bool kLargest, typename V>
+HWY_INLINE V ExtremeOfNumbers(V a, V b) {
+  if constexpr (HWY_TARGET == HWY_SCALAR) return RunningExtreme<kLargest>(a, b);
+  return kLargest ? hn::Max(a, b) : hn::Min(a, b);
+}
+
+// As RunningExtreme, but a NaN also where `x` or `y` is one.
 template <bool kLargest, typename V>
 HWY_INLINE V ExtremeUnlessNan(V a, V b, V x, V y) {
   const hn::DFromV<V> d;
@@ -55,6 +69,9 @@ HWY_INLINE V ExtremeUnlessNan(V a, V b, V x, V y) {
     return V{kLargest ? _mm512_mask_max_pd(nan, numbers, b.raw, a.raw)
                       : _mm512_mask_min_pd(nan, numbers, b.raw, a.raw)};
   }
+#elif HWY_TARGET == HWY_SCALAR
+  if (HWY_UNLIKELY(std::isunordered(x.raw, y.raw))) return hn::NaN(d);
+  return RunningExtreme<kLargest>(a, b);
 #else
   return hn::Or(RunningExtreme<kLargest>(a, b),
                 hn::VecFromMask(d, EitherIsNan(x, y)));
@@ -74,8 +91,7 @@ HWY_INLINE V ExtremeOrNan(V a, V b) {
 
 template <bool kLargest, typename V>
 HWY_INLINE V ExtremeOrNan(V a, V b, V c) {
-  return ExtremeUnlessNan<kLargest>(a, kLargest ? hn::Max(b, c) : hn::Min(b, c),
-                                    b, c);
+  return ExtremeUnlessNan<kLargest>(a, ExtremeOfNumbers<kLargest>(b, c), b, c);
 }
 
 // Lanes in which every target can compare the small counts that V holds.

@@ -60,7 +60,7 @@ class AXISFOLD_API ReducePlan {
   // The inputs must have the planned types and shapes; other strides cost a
   // fresh, unstored plan. Outputs must match results() and overlap nothing. A
   // failed run writes nothing. A run allocates nothing once its workspace has
-  // grown. On one thread only topk makes a given workspace grow.
+  // grown. On one thread, only topk needs a workspace.
   Status Run(const Operands& operands, const RunContext& context = {}) const;
 
   Status Run(const TensorView& x, const MutableTensorView& out,

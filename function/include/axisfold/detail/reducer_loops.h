@@ -69,9 +69,9 @@ class ReducerLoops {
                                        sizeof(Reducer) <= 64,
                                    const Reducer, const Reducer&>;
 
-  // A row is dealt into this many states, which lets a compiler vectorise even
-  // a float sum. Integers need no such help, and do better without.
-  static constexpr int64_t kLanes = std::is_integral_v<State> ? 1 : 16;
+  // A compiler may not reorder a float's steps, so it vectorises a row only if
+  // that is dealt into several states. Other states do better without.
+  static constexpr int64_t kLanes = std::is_floating_point_v<State> ? 16 : 1;
 
   template <bool kMasked>
   static State Step(const Reducer& reducer, const State& state,
@@ -107,18 +107,22 @@ class ReducerLoops {
     return total;
   }
 
-  static void FoldRows(const void* erased, const HostLines& given,
-                       void* states) {
+  template <bool kMasked>
+  static void FoldEachRow(const void* erased, const HostLines rows,
+                          State* __restrict states) {
     Local reducer = *static_cast<const Reducer*>(erased);
-    const HostLines rows = given;
     for (int64_t i = 0; i < rows.count; ++i) {
-      const std::byte* row = rows.data + i * rows.stride;
-      static_cast<State*>(states)[i] =
-          rows.included == nullptr
-              ? FoldRow<false>(reducer, row, nullptr, rows.width)
-              : FoldRow<true>(reducer, row, rows.included + i * rows.width,
-                              rows.width);
+      states[i] = FoldRow<kMasked>(
+          reducer, rows.data + i * rows.stride,
+          kMasked ? rows.included + i * rows.width : nullptr, rows.width);
     }
+  }
+
+  static void FoldRows(const void* erased, const HostLines& rows,
+                       void* states) {
+    (rows.included != nullptr
+         ? FoldEachRow<true>
+         : FoldEachRow<false>)(erased, rows, static_cast<State*>(states));
   }
 
   static void FoldColumns(const void* erased, const HostLines& given,
@@ -129,13 +133,15 @@ class ReducerLoops {
     for (int64_t i = 0; fresh && i < lines.width; ++i)
       states[i] = reducer.Identity();
     int64_t line = 0;
-    // Two lines at a time halve the loads and stores of states.
-    for (; lines.included == nullptr && line + 2 <= lines.count; line += 2) {
+    // Four lines at a time save most of the loads and stores of states.
+    for (; lines.included == nullptr && line + 4 <= lines.count; line += 4) {
       const std::byte* first = lines.data + line * lines.stride;
       for (int64_t i = 0; i < lines.width; ++i) {
-        states[i] =
-            reducer.Step(reducer.Step(states[i], ReadElement<T>(first, i)),
-                         ReadElement<T>(first + lines.stride, i));
+        const auto step = [&](const State& state, int64_t ahead) {
+          return reducer.Step(state,
+                              ReadElement<T>(first + ahead * lines.stride, i));
+        };
+        states[i] = step(step(step(step(states[i], 0), 1), 2), 3);
       }
     }
     for (; line < lines.count; ++line) {
