@@ -6,7 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 BUILD_PACKAGES=(cmake g++ make pkg-config libdlpack-dev libeigen3-dev libhwy-dev
-  libgflags-dev libgoogle-glog-dev libpng-dev libzip-dev nlohmann-json3-dev zlib1g-dev)
+  libgflags-dev libgoogle-glog-dev libpng-dev libprotozero-dev libzip-dev
+  nlohmann-json3-dev zlib1g-dev)
 PYTHON_PACKAGES=(python3-dev python3-venv)
 
 # Installs those of the Debian or Ubuntu packages that are missing.

@@ -30,8 +30,9 @@ inline void Write(std::FILE* file, std::string_view bytes) {
 Status Flush(std::FILE* file, const std::string& path);
 
 // Has `fill` write a new file, which takes the place of `path` only once it is
-// complete. It keeps the old permissions, and follows links. A device or a
-// pipe cannot be replaced, and is written directly.
+// complete. It keeps the old owner and permissions, and follows links. A
+// device, a pipe or a descriptor such as /dev/fd/1 is not replaced, but written
+// through.
 Status ReplaceFile(const std::string& path,
                    const std::function<Status(std::FILE*)>& fill);
 

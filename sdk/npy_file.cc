@@ -44,6 +44,21 @@ StatusOr<NpyLayout> ReadLayout(std::FILE* file, int64_t size) {
   return ParseNpyHeader(head, size);
 }
 
+// Checks that the file holds only zeros from `end` on.
+Status CheckPadding(std::FILE* file, int64_t end, int64_t size) {
+  constexpr int64_t kChunkBytes = 1 << 16;
+  std::string chunk;
+  for (int64_t at = end; at < size; at += kChunkBytes) {
+    // The chunks overlap, so that a magic string is seen whole.
+    chunk.resize(std::min<int64_t>(kChunkBytes + kNpyMagic.size(), size - at));
+    AXISFOLD_RETURN_IF_ERROR(ReadAt(file, at, chunk.data(), chunk.size()));
+    if (const size_t next = chunk.find_first_not_of('\0'); next < kChunkBytes) {
+      return internal::LeftOverError(chunk.substr(next), size - end);
+    }
+  }
+  return {};
+}
+
 StatusOr<Tensor> ReadTensor(std::FILE* file) {
   struct stat info {};
   if (fstat(fileno(file), &info) != 0 || !S_ISREG(info.st_mode)) {
@@ -53,6 +68,8 @@ StatusOr<Tensor> ReadTensor(std::FILE* file) {
   if (!layout.ok()) return layout.status();
   const TensorSpec& spec = layout->spec;
   const int size = SizeOf(spec.dtype);
+  AXISFOLD_RETURN_IF_ERROR(CheckPadding(
+      file, layout->data_offset + spec.dense_bytes(), info.st_size));
 
   StatusOr<Tensor> stored = Tensor::Create(spec.dtype, spec.shape);
   if (!stored.ok()) return stored;

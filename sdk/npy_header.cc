@@ -190,32 +190,40 @@ StatusOr<internal::NpyDictionaryRange> internal::FindNpyDictionary(
   return NpyDictionaryRange{begin, end};
 }
 
-StatusOr<NpyLayout> ParseNpyHeader(std::string_view head, int64_t file_size) {
-  const auto range = internal::FindNpyDictionary(
-      head, std::min<int64_t>(head.size(), file_size));
+StatusOr<NpyFields> ParseNpyFields(std::string_view head) {
+  const auto range = internal::FindNpyDictionary(head, head.size());
   if (!range.ok()) return range.status();
-  const StatusOr<Dictionary> fields =
+  const StatusOr<Dictionary> found =
       ParseDictionary(head.substr(range->begin, range->end - range->begin));
+  if (!found.ok()) return found.status();
+  return NpyFields{*found->descr, *found->fortran_order, *found->shape,
+                   range->end};
+}
+
+StatusOr<NpyLayout> ParseNpyHeader(std::string_view head, int64_t file_size) {
+  const StatusOr<NpyFields> fields =
+      ParseNpyFields(head.substr(0, std::max<int64_t>(file_size, 0)));
   if (!fields.ok()) return fields.status();
 
-  std::string_view code = *fields->descr;
+  std::string_view code = fields->descr;
   const bool swapped = code.find(internal::kBigEndianHost ? '<' : '>') == 0;
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
   const StatusOr<DType> dtype = ParseTypeCode(code);
   if (!dtype.ok()) return dtype.status();
 
-  TensorSpec spec(*dtype, *fields->shape);
+  TensorSpec spec(*dtype, fields->shape);
   if (const Status valid = spec.Validate(); !valid.ok()) {
     return Status(StatusCode::kInvalidData, valid.message());
   }
-  if (*fields->fortran_order) {
+  if (fields->fortran_order) {
     spec.byte_strides =
         Reversed(TensorSpec(*dtype, Reversed(spec.shape)).byte_strides);
   }
-  if (spec.dense_bytes() > file_size - range->end) {
-    return Truncated("data", spec.dense_bytes(), file_size - range->end);
+  const int64_t present = file_size - fields->data_offset;
+  if (spec.dense_bytes() > present) {
+    return Truncated("data", spec.dense_bytes(), present);
   }
-  return NpyLayout{spec, swapped && SizeOf(*dtype) > 1, range->end};
+  return NpyLayout{spec, swapped && SizeOf(*dtype) > 1, fields->data_offset};
 }
 
 StatusOr<std::string> FormatNpyHeader(DType dtype, const Dims& shape) {

@@ -71,7 +71,7 @@ class PartialComparison {
     const DType a = walk.dtype(TileWalk::kX);
     const DType b = walk.dtype(TileWalk::kReference);
     const bool integers = !IsFloat(a) && !IsFloat(b);
-    if (integers) tolerance_.rtol = 0;
+    if (integers) tolerance_.rtol = tolerance.integer_rtol;
     wide_integers_ = integers && std::max(SizeOf(a), SizeOf(b)) == 8;
     has_float64_ = a == DType::kFloat64 || b == DType::kFloat64;
   }
@@ -179,7 +179,8 @@ StatusOr<Comparison> Compare(const TensorView& x, const TensorView& reference,
     return InvalidArgument("cannot compare shape ", x.shape(), " with ",
                            reference.shape());
   }
-  if (!(tolerance.atol >= 0 && tolerance.rtol >= 0)) {
+  if (!(tolerance.atol >= 0 && tolerance.rtol >= 0 &&
+        tolerance.integer_rtol >= 0)) {
     return InvalidArgument("atol and rtol must be 0 or more");
   }
   return CatchOutOfMemory([&]() -> StatusOr<Comparison> {

@@ -73,6 +73,22 @@ TEST_F(NpyTest, RefusesEveryTruncation) {
   }
 }
 
+TEST_F(NpyTest, OnlyZerosMayFollowTheData) {
+  const int16_t values[] = {7};
+  for (const size_t padding : {0, 3, 65'533, 200'000}) {
+    for (const auto& [tail, cause] :
+         {std::pair(*FormatNpyHeader(DType::kInt8, {0}), "more than one array"),
+          {"\1", "left over"}}) {
+      ASSERT_TRUE(SaveNpy(path(), {values, {1}}).ok());
+      std::ofstream(path(), std::ios::app) << std::string(padding, '\0');
+      EXPECT_EQ(LoadShorts(), std::vector<int16_t>{7});
+      std::ofstream(path(), std::ios::app) << tail;
+      const std::string message = LoadNpy(path()).status().message();
+      EXPECT_NE(message.find(cause), std::string::npos) << message;
+    }
+  }
+}
+
 TEST_F(NpyTest, AFailedSaveKeepsTheOldFile) {
   const int16_t values[] = {7};
   ASSERT_TRUE(SaveNpy(path(), {values, {1}}).ok());

@@ -1,10 +1,13 @@
 """Failures of the system: a clear error or the right result, and nothing lost."""
 
+import io
 import os
 import pty
 import resource
 import signal
+import struct
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -78,11 +81,96 @@ def test_replacing_keeps_links_and_permissions(tool, x):
     assert Path("private.npy").stat().st_mode & 0o777 == 0o600
 
 
-def test_dev_stdout_is_appended_to_and_not_replaced(tool, x):
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
+@pytest.mark.parametrize("old", [b"old", b"old" * 999], ids=["shorter", "longer"])
+@pytest.mark.parametrize("user", [0, 1235])
+def test_replacing_keeps_the_owner(tool, x, user, old):
+    with tempfile.TemporaryDirectory() as folder, open(tool.path, "rb") as program:
+        os.chmod(folder, 0o777)
+        output = Path(folder, "out.npy")
+        output.write_bytes(old)
+        os.chown(output, 1234, 4321)
+        output.chmod(0o662)
+        # The other user may have no way to the program by its path.
+        by_descriptor = {
+            "executable": f"/proc/self/fd/{program.fileno()}",
+            "pass_fds": [program.fileno()],
+        }
+        words = ["max", "-", "--axes=()", f"--output={output}"]
+        tool.bytes(*words, input=Path("x.npy").read_bytes(), user=user, **by_descriptor)
+        info = output.stat()
+        assert (info.st_uid, info.st_gid, info.st_mode) == (1234, 4321, 0o100662)
+        assert output.read_bytes() == tool.bytes(*COPY, "--output=-")
+        assert os.listdir(folder) == ["out.npy"]
+
+
+def test_replacing_keeps_an_access_list(tool, x):
+    # The owner and user 1234 may write, and the group and the rest nothing.
+    entries = [(1, 6, -1), (2, 6, 1234), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *e) for e in entries)
+    Path("out.npy").touch()
+    try:
+        os.setxattr("out.npy", "system.posix_acl_access", acl)
+    except OSError:
+        pytest.skip("this file system has no access lists")
+    tool.bytes(*COPY, "--output=out.npy")
+    assert os.getxattr("out.npy", "system.posix_acl_access") == acl
+
+
+def unpacked(form, contents):
+    """A zip holds the time at which it was written."""
+    if form != "npz":
+        return contents
+    return np.load(io.BytesIO(contents))["max"].tolist()
+
+
+@pytest.mark.parametrize("form", ["text", "json", "csv", "npy", "npz", "png"])
+@pytest.mark.parametrize("mode", ["ab", "wb"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "-",
+        "/dev/stdout",
+        "/dev/fd/1",
+        "/dev//fd/../fd/{fd}",
+        "/proc/self/fd/{fd}",
+        "/proc/thread-self/fd/{fd}",
+        "link",
+    ],
+)
+def test_a_descriptor_is_written_through(tool, x, path, mode, form):
+    words = ["max", "x.npy", "--axes=0", f"--format={form}"]
+    tool.bytes(*words, "--output=expected")
+    os.symlink("/dev/stdout", "link")
+    with open("log", mode, buffering=0) as log:
+        log.write(b"a\n")
+        output = "--output=" + path.format(fd=log.fileno())
+        tool.bytes(*words, output, stdout=log, pass_fds=[log.fileno()])
+        log.write(b"b\n")
+    logged, expected = Path("log").read_bytes(), Path("expected").read_bytes()
+    assert (logged[:2], logged[-2:]) == (b"a\n", b"b\n")
+    assert unpacked(form, logged[2:-2]) == unpacked(form, expected)
+
+
+def test_the_descriptor_of_another_process_is_appended_to(tool, x):
     Path("log").write_text("earlier\n")
     with open("log", "ab") as log:
-        tool.bytes("any", "x.npy", "--format=csv", "--output=/dev/stdout", stdout=log)
+        output = f"--output=/proc/{os.getpid()}/fd/{log.fileno()}"
+        tool.bytes("any", "x.npy", "--format=csv", output)
     assert Path("log").read_text() == "earlier\n1\n"
+
+
+def test_a_descriptor_that_is_not_for_writing(tool, x):
+    Path("notes").write_text("kept")
+    with open("notes") as notes:
+        assert "descriptor" in tool.error(*COPY, "--output=/dev/stdin", stdin=notes)
+    assert Path("notes").read_text() == "kept"
+    assert "No such file" in tool.error(*COPY, "--output=/dev/fd/99")
+
+
+def test_two_results_go_down_a_pipe(tool, x):
+    piped = tool.bytes("min_max", "x.npy", "--output=-")
+    assert np.load(io.BytesIO(piped))["max"] == x.max()
 
 
 def test_outputs_that_cannot_be_made(tool, x):

@@ -1,5 +1,6 @@
 """The command line, as people type it."""
 
+import os
 import re
 
 import numpy as np
@@ -79,6 +80,10 @@ def test_double_dash_ends_the_flags(tool):
         ("sum --combine - -", "only once"),
         ("argmax --combine x.npy x.npy", "does not apply to argmax"),
         ("argmax x.npy --index_dtype=float32", "float32"),
+        ("argmax x.npy --index_dtype=uint8 --out_dtype=int32", "contradicts"),
+        ("argmin x.npy --scale=2 --out_scale=2", "--out_scale"),
+        ("sum x.npy --raw", "--dtype"),
+        ("stats x.npy --nohistogram --bins=3", "contradicts"),
         ("topk x.npy", "--k"),
         ("topk x.npy --k=-1", "-1"),
         ("select_above x.npy", "--threshold"),
@@ -95,9 +100,29 @@ def test_usage_errors(tool, x, line, cause):
     assert cause in tool.error(*line.split(), code=2)
 
 
-def test_flags_without_effect_on_the_file_are_refused(tool, x):
-    assert "--out_dtype" in tool.error("sum", "x.npy", "--dtype=float64")
-    assert "unnamed" in tool.error("sum", "x.npy", "--name=x")
+@pytest.mark.parametrize(
+    "command", ["sum", "sum --combine x.npy", "stats", "compare x.npy"]
+)
+@pytest.mark.parametrize("flag", ["--dtype=bfloat16", "--name=x"])
+def test_a_flag_that_no_input_needs_is_a_usage_error(tool, x, command, flag):
+    line = tool.error(*command.split(), "x.npy", flag, "--output=out.txt", code=2)
+    assert flag.split("=")[0] + " has no effect" in line
+    assert not os.path.exists("out.txt")
+
+
+def test_a_flag_may_be_meant_for_one_input_of_several(tool, x):
+    x.tofile("x.bin")
+    np.savez("x.npz", x=x, y=x)
+    flags = ["--dtype=float32", "--name=y"]
+    assert len(tool.json("stats", "x.npy", "x.bin", "x.npz", *flags)) == 3
+
+
+def test_mask_flags(tool, x):
+    np.save("mask.npy", x > 0)
+    (x > 0).tofile("mask.bin")
+    named = ["--where=mask.npy", "--where_name=m"]
+    assert "--where_name has no effect" in tool.error("sum", "x.npy", *named, code=2)
+    assert "--dtype" not in tool.error("sum", "x.npy", "--where=mask.bin")
 
 
 @pytest.mark.parametrize("words", [["--help"], ["-h"], ["help"], ["sum", "--help"]])

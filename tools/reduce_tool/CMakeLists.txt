@@ -6,6 +6,8 @@ find_package(ZLIB REQUIRED)
 # Debian's CMake package for libzip fails unless its programs are installed too.
 find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(LIBZIP_LIBRARY zip REQUIRED)
+# Headers alone, so that the tool has no protobuf library to load.
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 add_executable(reduce_tool
   commands/compare.cc
@@ -13,10 +15,14 @@ add_executable(reduce_tool
   commands/op.cc
   commands/stats.cc
   flags.cc
+  input/foreign_formats.cc
   input/formats.cc
   input/input_file.cc
   input/mapping.cc
+  input/member.cc
+  input/npy.cc
   input/npz.cc
+  input/onnx_tensor.cc
   input/safetensors.cc
   input/tensor_file.cc
   main.cc
@@ -40,7 +46,8 @@ set_target_properties(reduce_tool PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(commands/help.cc PROPERTIES
   COMPILE_DEFINITIONS AXISFOLD_VERSION="${PROJECT_VERSION}")
-target_include_directories(reduce_tool SYSTEM PRIVATE ${LIBZIP_INCLUDE_DIR})
+target_include_directories(reduce_tool SYSTEM PRIVATE
+  ${LIBZIP_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(reduce_tool PRIVATE
   axisfold gflags glog::glog nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB
   ${LIBZIP_LIBRARY} ${CMAKE_DL_LIBS})

@@ -28,6 +28,15 @@ Status InvalidData(const Parts&... parts) {
   return Error(StatusCode::kInvalidData, parts...);
 }
 
+// The code of a mistake on the command line that shows only once the files are
+// open. It is none of the library's codes.
+inline constexpr StatusCode kMisuse{-1};
+
+template <typename... Parts>
+Status Misuse(const Parts&... parts) {
+  return Error(kMisuse, parts...);
+}
+
 // Says which file, member or flag an error is about.
 inline Status About(const std::string& subject, const Status& status) {
   if (status.ok()) return status;

@@ -1,6 +1,8 @@
 #include "tools/reduce_tool/flags.h"
 
 #include <deque>
+#include <mutex>
+#include <set>
 
 #include "axisfold/inspect.h"
 #include "axisfold/reduce_descriptor.h"
@@ -13,6 +15,7 @@ DEFINE_string(name, "",
 DEFINE_string(slice, "", "take part of each tensor first, as in ':,4:,::2'");
 DEFINE_string(dtype, "", "the element type of a raw dump");
 DEFINE_string(shape, "-1", "the shape of a raw dump; one extent may be -1");
+DEFINE_bool(raw, false, "it is a dump, even if it starts like a known format");
 DEFINE_string(output, "-", "write .npy, .npz, .png, .json, .csv or .txt");
 DEFINE_string(format, "text", "text, json, csv, npy, npz or png");
 DEFINE_int32(threads, 0, "how many threads (default: the available cores)");
@@ -43,10 +46,13 @@ DEFINE_int32(bins, 20, "how many bins the histogram has (default: 20)");
 DEFINE_double(atol, axisfold::Tolerance().atol,
               "absolute tolerance (default: 1e-8)");
 DEFINE_double(rtol, axisfold::Tolerance().rtol,
-              "tolerance relative to B, for floats (default: 1e-5)");
+              "relative to B (default: 1e-5, and 0 for integers)");
 
 namespace axisfold::tool {
 namespace {
+
+std::mutex effects_mutex;
+std::set<std::string_view> flags_with_effect;
 
 bool Any(const Command& /*command*/) { return true; }
 
@@ -168,17 +174,22 @@ std::vector<Command> AllCommands() {
 
 const std::vector<FlagInfo>& AllFlags() {
   static const std::vector<FlagInfo> flags = {
-      {"name", "NAME", Any},
+      {"name", "NAME", Any,
+       "it picks from an archive, and each input is one unnamed tensor"},
       {"slice", "SLICE", Any},
-      {"dtype", "TYPE", Any},
-      {"shape", "SHAPE", Any},
+      {"dtype", "TYPE", Any,
+       "it describes raw dumps, and each input has its own type; an op's "
+       "--out_dtype sets that of its result"},
+      {"shape", "SHAPE", Any, "no input is a raw dump"},
+      {"raw", nullptr, Any},
       {"output", "FILE", Any},
       {"format", "FORMAT", Any},
       {"threads", "N", Any},
       {"verbose", nullptr, Any},
       {"out_dtype", "TYPE", Is<Command::kOp>},
       {"where", "FILE", Is<Command::kOp>},
-      {"where_name", "NAME", Is<Command::kOp>},
+      {"where_name", "NAME", Is<Command::kOp>,
+       "the mask is one unnamed tensor"},
       {"skip_nan", nullptr, Is<Command::kOp>},
       {"backend", "NAME", Is<Command::kOp>},
       {"axes", "AXES", OpOfForm<OpForm::kReduce, OpForm::kMap, OpForm::kTopK>},
@@ -205,6 +216,22 @@ const std::vector<FlagInfo>& AllFlags() {
 
 bool WasGiven(const char* flag) {
   return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default;
+}
+
+void NoteEffect(std::string_view flag) {
+  const std::lock_guard lock(effects_mutex);
+  flags_with_effect.insert(flag);
+}
+
+Status CheckFlagsHadEffect() {
+  const std::lock_guard lock(effects_mutex);
+  for (const FlagInfo& flag : AllFlags()) {
+    if (flag.if_idle != nullptr && WasGiven(flag.name) &&
+        flags_with_effect.count(flag.name) == 0) {
+      return Misuse("--", flag.name, " has no effect: ", flag.if_idle);
+    }
+  }
+  return {};
 }
 
 StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& words) {

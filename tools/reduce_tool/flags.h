@@ -8,6 +8,7 @@
 #include <gflags/gflags.h>
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "axisfold/reduce_op.h"
@@ -17,6 +18,7 @@ DECLARE_string(name);
 DECLARE_string(slice);
 DECLARE_string(dtype);
 DECLARE_string(shape);
+DECLARE_bool(raw);
 DECLARE_string(output);
 DECLARE_string(format);
 DECLARE_int32(threads);
@@ -64,12 +66,19 @@ struct FlagInfo {
   const char* name;
   const char* placeholder;  // For --help; null if the flag is a switch.
   bool (*applies_to)(const Command&);
+  // If only some inputs give the flag an effect: what to say when none did.
+  const char* if_idle = nullptr;
 };
 
 // In the order of --help.
 const std::vector<FlagInfo>& AllFlags();
 
 bool WasGiven(const char* flag);
+
+// A flag takes effect or is a usage error. Code that acts on one that has an
+// `if_idle` says so, from any thread, and a command checks before it writes.
+void NoteEffect(std::string_view flag);
+Status CheckFlagsHadEffect();
 
 struct CommandLine {
   Command command;

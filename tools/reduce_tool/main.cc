@@ -55,7 +55,8 @@ ExitCode Run(const std::vector<std::string>& words) {
   ClearProgress();
   if (!outcome.ok()) PrintError(outcome.status());
   VLOG(1) << "done";
-  return outcome.ok() ? *outcome : on_error;
+  if (outcome.ok()) return *outcome;
+  return outcome.status().code() == kMisuse ? kUsageError : on_error;
 }
 
 }  // namespace

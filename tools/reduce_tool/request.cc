@@ -61,12 +61,14 @@ StatusOr<InputOptions> ParseInputOptions() {
   AXISFOLD_ASSIGN_OR_RETURN(options.slice,
                             About("--slice", ParseSubscripts(FLAGS_slice)));
   AXISFOLD_RETURN_IF_ERROR(CheckNeeds("shape", "dtype"));
+  AXISFOLD_RETURN_IF_ERROR(CheckNeeds("raw", "dtype"));
   if (!WasGiven("dtype")) return options;
-  AXISFOLD_ASSIGN_OR_RETURN(options.raw_dtype,
+  options.raw.forced = FLAGS_raw;
+  AXISFOLD_ASSIGN_OR_RETURN(options.raw.dtype,
                             ParseDType("--dtype", FLAGS_dtype));
-  AXISFOLD_ASSIGN_OR_RETURN(options.raw_shape,
+  AXISFOLD_ASSIGN_OR_RETURN(options.raw.shape,
                             About("--shape", ParseTuple(FLAGS_shape)));
-  const Dims& shape = options.raw_shape;
+  const Dims& shape = options.raw.shape;
   const auto negative = [](int64_t extent) { return extent < 0; };
   if (std::count_if(shape.begin(), shape.end(), negative) >
       std::min<int>(std::count(shape.begin(), shape.end(), -1), 1)) {
@@ -109,11 +111,9 @@ StatusOr<Destination> ParseDestination(const Command& command) {
   if (command.op == nullptr) {
     return InvalidArgument(command.name, " writes text, JSON or CSV");
   }
-  if (format == Format::kNpz) {
-    if (!destination.is_stdout()) return destination;
-    return InvalidArgument("an .npz needs a file: give --output=FILE.npz");
+  if (format == Format::kNpz || command.op->num_results() == 1) {
+    return destination;
   }
-  if (command.op->num_results() == 1) return destination;
   return InvalidArgument(command.name,
                          " has two results, and a .npy or a .png "
                          "holds one; write an .npz");
@@ -155,6 +155,11 @@ StatusOr<ReduceDescriptor> ParseDescriptor(const OpInfo& op) {
   AXISFOLD_RETURN_IF_ERROR(CheckNeeds("zero_point", "scale"));
   AXISFOLD_RETURN_IF_ERROR(CheckNeeds("out_scale", "scale"));
   AXISFOLD_RETURN_IF_ERROR(CheckNeeds("out_zero_point", "out_scale"));
+  const bool index_only = op.results[0].rule == ResultRule::kIndex;
+  if (index_only && WasGiven("out_scale")) {
+    return InvalidArgument("--out_scale does not apply to ", op.name,
+                           ", whose result is an index");
+  }
 
   ReduceDescriptor descriptor{op.op};
   AXISFOLD_ASSIGN_OR_RETURN(descriptor.axes, ParseAxes(op));
@@ -165,6 +170,11 @@ StatusOr<ReduceDescriptor> ParseDescriptor(const OpInfo& op) {
   }
   AXISFOLD_ASSIGN_OR_RETURN(descriptor.index_dtype,
                             ParseDType("--index_dtype", FLAGS_index_dtype));
+  if (index_only && WasGiven("index_dtype") && descriptor.out_dtype &&
+      descriptor.out_dtype != descriptor.index_dtype) {
+    return InvalidArgument("--out_dtype contradicts --index_dtype: ", op.name,
+                           " has one result");
+  }
   descriptor.skip_nan = FLAGS_skip_nan;
   if (WasGiven("scale")) {
     descriptor.quantization = {Cast<float>(FLAGS_scale), FLAGS_zero_point};
@@ -194,6 +204,8 @@ Status ParseCommandOptions(Request& request) {
   AXISFOLD_RETURN_IF_ERROR(CheckNeeds("where_name", "where"));
   if (WasGiven("where")) request.mask_file = FLAGS_where;
   if (WasGiven("where_name")) request.mask_input.name = FLAGS_where_name;
+  request.mask_input.name_flag = "where_name";
+  request.mask_input.raw.possible = false;
   request.combine = FLAGS_combine;
   AXISFOLD_ASSIGN_OR_RETURN(const BackendInfo* backend,
                             Choose("back end", FLAGS_backend, kBackends));
@@ -204,12 +216,16 @@ Status ParseCommandOptions(Request& request) {
 
   AXISFOLD_RETURN_IF_ERROR(
       CheckRange("--bins", FLAGS_bins, 1, kMaxHistogramBins));
+  if (WasGiven("bins") && WasGiven("histogram") && !FLAGS_histogram) {
+    return InvalidArgument("--bins contradicts --nohistogram");
+  }
   if (FLAGS_histogram || WasGiven("bins")) request.histogram_bins = FLAGS_bins;
 
   if (!(FLAGS_atol >= 0 && FLAGS_rtol >= 0)) {
     return InvalidArgument("--atol and --rtol must be 0 or more");
   }
-  request.tolerance = {FLAGS_atol, FLAGS_rtol};
+  request.tolerance = {FLAGS_atol, FLAGS_rtol,
+                       WasGiven("rtol") ? FLAGS_rtol : 0};
   return {};
 }
 

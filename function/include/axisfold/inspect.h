@@ -71,10 +71,12 @@ AXISFOLD_API StatusOr<Histogram> ComputeHistogram(const TensorView& x,
 
 // As in np.isclose, x matches if |x - reference| <= atol + rtol * |reference|.
 // NaN matches NaN, and an infinity only itself. Two integers are subtracted
-// exactly, and rtol does not apply to them.
+// exactly, and have an rtol of their own, so that by default they must be
+// equal.
 struct Tolerance {
   double atol = 1e-8;
   double rtol = 1e-5;
+  double integer_rtol = 0;
 };
 
 struct LargestError {

@@ -17,7 +17,8 @@
 
 namespace axisfold {
 
-// The result is in C order and this machine's byte order.
+// The result is in C order and this machine's byte order. Only zeros may follow
+// the data: a second array, or bytes that the header omits, is an error.
 AXISFOLD_API StatusOr<Tensor> LoadNpy(const std::string& path);
 
 // Takes any view. The file is written in full or not at all, and one that
@@ -27,6 +28,17 @@ AXISFOLD_API Status SaveNpy(const std::string& path, const TensorView& tensor);
 // The rest is for callers that map files, or keep them in archives.
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
+// A header as it is written, whether or not its type is one of ours.
+struct NpyFields {
+  std::string_view descr;  // Such as "<f4". It points into the header.
+  bool fortran_order = false;
+  Dims shape;
+  int64_t data_offset = 0;
+};
+
+// `head` is the start of a file, with all of the header.
+AXISFOLD_API StatusOr<NpyFields> ParseNpyFields(std::string_view head);
 
 struct NpyLayout {
   TensorSpec spec;            // Fortran order shows in the strides.

@@ -94,6 +94,7 @@ class CompareCommand {
     }
     AXISFOLD_RETURN_IF_ERROR(a_.CheckUnchanged());
     AXISFOLD_RETURN_IF_ERROR(b_.CheckUnchanged());
+    if (worst != kTrouble) AXISFOLD_RETURN_IF_ERROR(CheckFlagsHadEffect());
     if (pairs.size() == 1 && worst == kTrouble) return worst;
     if (pairs.size() > 1) {
       report_.AddNote(std::to_string(matches) + " of " +

@@ -18,8 +18,8 @@ constexpr char kUsage[] = R"(Usage: reduce_tool OP FILE [FLAGS]
        reduce_tool compare A B [FLAGS]
        reduce_tool --help | --version
 
-Reduces, inspects and compares tensors. A FILE is .npy, .npz, .safetensors, a
-raw dump, or - for a pipe.
+Reduces, inspects and compares tensors. A FILE is .npy, .npz, .safetensors, an
+ONNX tensor, a raw dump, or - for a pipe.
 )";
 
 constexpr char kExamples[] = R"(

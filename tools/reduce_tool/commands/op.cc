@@ -21,30 +21,12 @@ struct Operand {
 };
 
 StatusOr<Operand> LoadOperand(const std::string& path,
-                              const InputOptions& options,
-                              const char* name_flag, Executor& executor) {
+                              const InputOptions& options, Executor& executor) {
   AXISFOLD_ASSIGN_OR_RETURN(TensorFile file, TensorFile::Open(path, options));
-  AXISFOLD_ASSIGN_OR_RETURN(const Member* member, file.OnlySelected(name_flag));
+  AXISFOLD_ASSIGN_OR_RETURN(const Member* member, file.OnlySelected());
   AXISFOLD_ASSIGN_OR_RETURN(Array array, file.Load(*member, executor));
   std::string description = file.Describe(*member);
   return Operand{std::move(file), std::move(array), std::move(description)};
-}
-
-// Among several files a flag may be meant for the others. With one, a flag that
-// has no effect is a misunderstanding.
-Status CheckFlagsApply(const InputOptions& options, const TensorFile& file) {
-  if (options.name && !file.is_archive()) {
-    return InvalidArgument(file.name(),
-                           " holds one unnamed tensor, so --name "
-                           "does not apply");
-  }
-  if (options.raw_dtype && file.kind() != TensorFile::Kind::kRaw) {
-    return InvalidArgument("--dtype and --shape are for raw dumps, and ",
-                           file.name(),
-                           " has its own; --out_dtype sets the "
-                           "result's type");
-  }
-  return {};
 }
 
 Output SecondOf(Results& results) {
@@ -65,9 +47,8 @@ Status Reduce(const Request& request, const TensorView& x,
 Status ReduceOneFile(const Request& request, const TensorView* where,
                      Executor& executor, Results& results) {
   AXISFOLD_ASSIGN_OR_RETURN(
-      const Operand x,
-      LoadOperand(request.files[0], request.input, "--name", executor));
-  AXISFOLD_RETURN_IF_ERROR(CheckFlagsApply(request.input, x.file));
+      const Operand x, LoadOperand(request.files[0], request.input, executor));
+  AXISFOLD_RETURN_IF_ERROR(CheckFlagsHadEffect());
   AXISFOLD_RETURN_IF_ERROR(About(
       x.description, Reduce(request, x.array.view, where, executor, results)));
   return x.file.CheckUnchanged();
@@ -81,11 +62,12 @@ Status CombineFiles(const Request& request, const TensorView* where,
     const ProgressPart part(i, request.files.size());
     AXISFOLD_ASSIGN_OR_RETURN(
         const Operand x,
-        LoadOperand(request.files[i], request.input, "--name", executor));
+        LoadOperand(request.files[i], request.input, executor));
     AXISFOLD_RETURN_IF_ERROR(
         About(x.description, total.Update(x.array.view, where, &executor)));
     AXISFOLD_RETURN_IF_ERROR(x.file.CheckUnchanged());
   }
+  AXISFOLD_RETURN_IF_ERROR(CheckFlagsHadEffect());
   return total.Finish(&results[0].tensor, SecondOf(results));
 }
 
@@ -97,8 +79,7 @@ StatusOr<Results> Compute(const Request& request, Executor& executor) {
   std::optional<Operand> mask;
   if (request.mask_file) {
     AXISFOLD_ASSIGN_OR_RETURN(
-        mask, LoadOperand(*request.mask_file, request.mask_input,
-                          "--where_name", executor));
+        mask, LoadOperand(*request.mask_file, request.mask_input, executor));
   }
   const auto reduce = request.combine ? CombineFiles : ReduceOneFile;
   AXISFOLD_RETURN_IF_ERROR(

@@ -89,6 +89,8 @@ class StatsCommand {
       const ProgressPart part(i, request_.files.size());
       GoOnAfter(AddFile(request_.files[i]));
     }
+    // A flag may have been meant for a file that could not be read.
+    if (exit_code_ == kSuccess) AXISFOLD_RETURN_IF_ERROR(CheckFlagsHadEffect());
     // With nothing to report, an existing output file is left as it is.
     if (report_.empty() && exit_code_ != kSuccess) return exit_code_;
     AXISFOLD_RETURN_IF_ERROR(report_.WriteTo(request_.output));

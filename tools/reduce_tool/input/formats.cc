@@ -1,42 +1,21 @@
 #include "tools/reduce_tool/input/formats.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "axisfold/npy.h"
 #include "sdk/byte_order.h"
 #include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/flags.h"
+#include "tools/reduce_tool/input/foreign_formats.h"
+#include "tools/reduce_tool/input/npy.h"
 #include "tools/reduce_tool/input/npz.h"
+#include "tools/reduce_tool/input/onnx_tensor.h"
 #include "tools/reduce_tool/input/safetensors.h"
 #include "tools/reduce_tool/output/text.h"
-#include "tools/reduce_tool/progress.h"
 
 namespace axisfold::tool {
 namespace {
-
-// `stored` is dense, in either order of axes.
-StatusOr<Array> InHostOrder(const Array& stored, bool byte_swapped) {
-  if (!byte_swapped) return stored;
-  const TensorSpec& spec = stored.view.spec();
-  const std::string_view data(static_cast<const char*>(stored.view.data()),
-                              spec.dense_bytes());
-  Spool spool;
-  std::string chunk;
-  while (spool.size() < spec.dense_bytes()) {
-    chunk = data.substr(spool.size(), kChunkBytes);
-    internal::SwapBytes(chunk.data(), chunk.size(), SizeOf(spec.dtype));
-    AXISFOLD_RETURN_IF_ERROR(spool.Append(chunk));
-    ShowProgress("swapping", spool.size(), data.size());
-  }
-  AXISFOLD_ASSIGN_OR_RETURN(const Bytes swapped, std::move(spool).Finish());
-  return Array{{swapped.view.data(), spec}, swapped.owner};
-}
-
-StatusOr<Array> DecodeNpy(const Bytes& file) {
-  AXISFOLD_ASSIGN_OR_RETURN(const NpyLayout layout,
-                            ParseNpyHeader(file.view, file.view.size()));
-  const TensorView view(file.view.data() + layout.data_offset, layout.spec);
-  return InHostOrder({view, file.owner}, layout.byte_swapped);
-}
 
 StatusOr<Array> DecodeRaw(const Bytes& file, DType dtype, const Dims& given) {
   const auto size = static_cast<int64_t>(file.view.size());
@@ -56,10 +35,36 @@ StatusOr<Array> DecodeRaw(const Bytes& file, DType dtype, const Dims& given) {
   return Array{{file.view.data(), spec}, file.owner};
 }
 
-StatusOr<std::vector<Member>> NpzMembers(const Bytes& file) {
+Contents RawContents(const Bytes& file, const RawOptions& raw) {
+  NoteEffect("dtype");
+  NoteEffect("shape");
+  const auto decode = [file, raw](Executor&) {
+    return DecodeRaw(file, *raw.dtype, raw.shape);
+  };
+  return {{{"", decode}}};
+}
+
+StatusOr<Contents> NpyContents(const Bytes& file) {
+  Contents contents;
+  for (const std::string_view part : SplitNpy(file.view)) {
+    const auto decode = [array = Bytes{part, file.owner}](Executor&) {
+      return DecodeNpy(array);
+    };
+    contents.members.push_back(
+        {std::to_string(contents.members.size()), decode});
+  }
+  contents.is_archive = contents.members.size() > 1;
+  return contents;
+}
+
+StatusOr<Contents> OnnxContents(const Bytes& file) {
+  return Contents{{{"", [file](Executor&) { return DecodeOnnxTensor(file); }}}};
+}
+
+StatusOr<Contents> NpzContents(const Bytes& file) {
   AXISFOLD_ASSIGN_OR_RETURN(NpzArchive opened, NpzArchive::Open(file));
   const auto archive = std::make_shared<const NpzArchive>(std::move(opened));
-  std::vector<Member> members;
+  Contents contents{{}, true};
   for (const NpzArchive::Entry& entry : archive->entries()) {
     const auto decode = [archive,
                          &entry](Executor& executor) -> StatusOr<Array> {
@@ -67,59 +72,75 @@ StatusOr<std::vector<Member>> NpzMembers(const Bytes& file) {
                                 archive->Read(entry.index, executor));
       return DecodeNpy(npy);
     };
-    members.push_back({entry.name, decode});
+    contents.members.push_back({entry.name, decode});
   }
-  return members;
+  return contents;
 }
 
-StatusOr<std::vector<Member>> SafetensorsMembers(const Bytes& file) {
+StatusOr<Contents> SafetensorsContents(const Bytes& file) {
   AXISFOLD_ASSIGN_OR_RETURN(auto entries, ListSafetensors(file.view));
-  std::vector<Member> members;
-  members.reserve(entries.size());
+  Contents contents{{}, true};
+  contents.members.reserve(entries.size());
   for (SafetensorsEntry& entry : entries) {
-    Member& member = members.emplace_back();
+    Member& member = contents.members.emplace_back();
     member.name = std::move(entry.name);
     member.decode = [file,
                      entry = std::move(entry)](Executor&) -> StatusOr<Array> {
       AXISFOLD_ASSIGN_OR_RETURN(const TensorView view,
                                 ViewSafetensor(file.view, entry));
-      return InHostOrder({view, file.owner}, internal::kBigEndianHost);
+      const auto* data = static_cast<const char*>(view.data());
+      return InHostOrder(file.From(data - file.view.data()), view.spec(),
+                         internal::kBigEndianHost);
     };
   }
-  return members;
+  return contents;
+}
+
+using Lister = StatusOr<Contents> (*)(const Bytes& file);
+
+// Null if the file has none of the formats that are read.
+Lister FindLister(std::string_view head, const RawOptions& raw) {
+  if (StartsWith(head, kNpyMagic)) return NpyContents;
+  if (LooksLikeSafetensors(head)) return SafetensorsContents;
+  if (LooksLikeZip(head)) return NpzContents;
+  return !raw.forced && LooksLikeOnnxTensor(head) ? OnnxContents : nullptr;
+}
+
+Status CheckIsRawDump(std::string_view head, const std::string& path,
+                      const RawOptions& raw) {
+  if (raw.forced) return {};
+  if (const auto foreign = DescribeForeignFormat(head, path)) {
+    return InvalidData(
+        "it is ", *foreign,
+        raw.dtype ? " (--raw reads its bytes all the same)" : "");
+  }
+  if (raw.dtype) return {};
+  if (head.empty()) return InvalidData("it is empty");
+  if (StartsWith(kNpyMagic, head)) return InvalidData("truncated .npy file");
+  return InvalidData(
+      "not a .npy, .npz, .safetensors or ONNX tensor file",
+      raw.possible ? "; a raw dump needs --dtype and --shape" : "");
 }
 
 }  // namespace
 
-Member NpyMember(const Bytes& file) {
-  return {"", [file](Executor&) { return DecodeNpy(file); }};
-}
-
-Member RawMember(const Bytes& file, DType dtype, const Dims& shape) {
-  return {"", [=](Executor&) { return DecodeRaw(file, dtype, shape); }};
-}
-
-bool LooksLikeArchive(std::string_view head) {
-  return LooksLikeZip(head) || LooksLikeSafetensors(head);
-}
-
-StatusOr<std::vector<Member>> ArchiveMembers(const Bytes& file) {
-  return LooksLikeSafetensors(file.view) ? SafetensorsMembers(file)
-                                         : NpzMembers(file);
-}
-
-Status UnknownFormat(std::string_view head) {
-  if (head.empty()) return InvalidData("it is empty");
-  if (StartsWith(kNpyMagic, head)) return InvalidData("truncated .npy file");
-  if (StartsWith(head, "\x1F\x8B\x08")) {
-    return InvalidData("it is gzipped; use `zcat FILE | reduce_tool OP -`");
+StatusOr<Contents> ListContents(const Bytes& file, const std::string& path,
+                                const RawOptions& raw) {
+  if (const Lister list = FindLister(file.view, raw)) {
+    StatusOr<Contents> contents = list(file);
+    if (contents.ok() || !raw.forced) return contents;
   }
-  if (StartsWith(head, "version https://git-lfs")) {
-    return InvalidData("it is a Git LFS pointer; `git lfs pull` gets the data");
-  }
-  return InvalidData(
-      "not a .npy, .npz or .safetensors file; a raw dump needs "
-      "--dtype and --shape");
+  AXISFOLD_RETURN_IF_ERROR(CheckIsRawDump(file.view, path, raw));
+  return RawContents(file, raw);
+}
+
+StatusOr<int64_t> StreamLimit(std::string_view head, const std::string& path,
+                              const RawOptions& raw) {
+  constexpr int64_t kUnknown = std::numeric_limits<int64_t>::max();
+  if (FindLister(head, raw) != nullptr) return kUnknown;
+  AXISFOLD_RETURN_IF_ERROR(CheckIsRawDump(head, path, raw));
+  const TensorSpec spec(*raw.dtype, raw.shape);
+  return spec.Validate().ok() ? spec.dense_bytes() : kUnknown;
 }
 
 }  // namespace axisfold::tool

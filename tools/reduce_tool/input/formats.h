@@ -1,24 +1,32 @@
-// The input formats: how each is recognised, and how its members are decoded.
+// The input formats: how each is recognised, and what its members are.
 
 #ifndef AXISFOLD_TOOLS_REDUCE_TOOL_INPUT_FORMATS_H_
 #define AXISFOLD_TOOLS_REDUCE_TOOL_INPUT_FORMATS_H_
 
+#include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
-#include <vector>
 
-#include "tools/reduce_tool/input/tensor_file.h"
+#include "tools/reduce_tool/input/member.h"
 
 namespace axisfold::tool {
 
-// These have one member, which they leave unnamed.
-Member NpyMember(const Bytes& file);
-Member RawMember(const Bytes& file, DType dtype, const Dims& shape);
+// How to read a file of no known format.
+struct RawOptions {
+  std::optional<DType> dtype;
+  Dims shape = {-1};     // One extent may be -1.
+  bool forced = false;   // Even if it starts like a format that is not read.
+  bool possible = true;  // Whether any flags could describe this input.
+};
 
-bool LooksLikeArchive(std::string_view head);
-StatusOr<std::vector<Member>> ArchiveMembers(const Bytes& file);
+// Decodes no member. `path` is a hint for the formats that have no signature.
+StatusOr<Contents> ListContents(const Bytes& file, const std::string& path,
+                                const RawOptions& raw);
 
-// Says what a file that starts with `head` is instead, if that is known.
-Status UnknownFormat(std::string_view head);
+// How many bytes are worth reading of a stream that starts with `head`.
+StatusOr<int64_t> StreamLimit(std::string_view head, const std::string& path,
+                              const RawOptions& raw);
 
 }  // namespace axisfold::tool
 

@@ -69,38 +69,44 @@ StatusOr<Bytes> MapFile(std::FILE* file, int64_t size,
                std::shared_ptr<void>(address, unmap)};
 }
 
+StatusOr<TemporaryFile> TemporaryFile::Create() {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string folder = chosen != nullptr && *chosen ? chosen : "/tmp";
+  TemporaryFile file{{}, "a temporary file in " + folder + " (see TMPDIR)"};
+  std::string path = folder + "/reduce_tool-XXXXXX";
+  const int fd = mkstemp(path.data());
+  if (fd >= 0) {
+    unlink(path.c_str());
+    file.stream.reset(fdopen(fd, "w+b"));
+  }
+  if (file.stream != nullptr) return file;
+  return internal::SystemError("cannot create", file.description);
+}
+
+StatusOr<Bytes> TemporaryFile::Map() const {
+  AXISFOLD_RETURN_IF_ERROR(internal::Flush(stream.get(), description));
+  const off_t size = lseek(fileno(stream.get()), 0, SEEK_END);
+  return MapFile(stream.get(), size, description);
+}
+
 Status Spool::Append(std::string_view bytes) {
   size_ += bytes.size();
   if (size_ <= kMaxSpoolMemory) {
     memory_ += bytes;
     return {};
   }
-  if (file_ == nullptr) AXISFOLD_RETURN_IF_ERROR(MoveToFile());
-  internal::Write(file_.get(), bytes);
-  return internal::Flush(file_.get(), description_);
+  if (file_.stream == nullptr) {
+    AXISFOLD_ASSIGN_OR_RETURN(file_, TemporaryFile::Create());
+    internal::Write(file_.stream.get(), std::exchange(memory_, {}));
+  }
+  internal::Write(file_.stream.get(), bytes);
+  return internal::Flush(file_.stream.get(), file_.description);
 }
 
 StatusOr<Bytes> Spool::Finish() && {
-  if (file_ != nullptr) return MapFile(file_.get(), size_, description_);
+  if (file_.stream != nullptr) return file_.Map();
   const auto owner = std::make_shared<std::string>(std::move(memory_));
   return Bytes{*owner, owner};
-}
-
-Status Spool::MoveToFile() {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen != nullptr && *chosen ? chosen : "/tmp";
-  description_ = "a temporary file in " + folder + " (see TMPDIR)";
-  std::string path = folder + "/reduce_tool-XXXXXX";
-  const int fd = mkstemp(path.data());
-  if (fd >= 0) {
-    unlink(path.c_str());
-    file_.reset(fdopen(fd, "w+b"));
-  }
-  if (file_ == nullptr) {
-    return internal::SystemError("cannot create", description_);
-  }
-  internal::Write(file_.get(), std::exchange(memory_, {}));
-  return {};
 }
 
 }  // namespace axisfold::tool

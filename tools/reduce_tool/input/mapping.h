@@ -33,7 +33,18 @@ void ExitIfMappedFileShrinks(int exit_code);
 
 StatusOr<Bytes> MapFile(std::FILE* file, int64_t size, const std::string& name);
 
-// Collects bytes: a few in memory, and more in an unlinked file under $TMPDIR.
+// An unlinked file under $TMPDIR.
+struct TemporaryFile {
+  static StatusOr<TemporaryFile> Create();
+
+  // What has been written, which is not nothing.
+  StatusOr<Bytes> Map() const;
+
+  internal::File stream;
+  std::string description;
+};
+
+// Collects bytes: a few in memory, and more in a TemporaryFile.
 class Spool {
  public:
   int64_t size() const { return size_; }
@@ -42,11 +53,8 @@ class Spool {
   StatusOr<Bytes> Finish() &&;
 
  private:
-  Status MoveToFile();
-
   std::string memory_;
-  internal::File file_;
-  std::string description_;
+  TemporaryFile file_;
   int64_t size_ = 0;
 };
 

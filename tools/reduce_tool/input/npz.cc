@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "axisfold/npy.h"
+#include "sdk/byte_order.h"
 #include "sdk/geometry.h"
 #include "tools/reduce_tool/errors.h"
 #include "tools/reduce_tool/output/text.h"
@@ -14,6 +15,59 @@ namespace axisfold::tool {
 namespace {
 
 constexpr uint64_t kMaxDeflateRatio = 1032;  // The most that the format allows.
+
+constexpr std::string_view kMemberMagic = "PK\3\4";
+constexpr std::string_view kEntryMagic = "PK\1\2";
+constexpr std::string_view kEndMagic = "PK\5\6";
+
+std::string_view Skip(std::string_view bytes, uint64_t count) {
+  return bytes.substr(std::min<uint64_t>(count, bytes.size()));
+}
+
+uint64_t FieldAt(std::string_view record, uint64_t offset, size_t bytes) {
+  return internal::ReadLittleEndian(Skip(record, offset).substr(0, bytes));
+}
+
+// Whether some member starts the file. An offset of all ones is kept elsewhere.
+bool ListsOffsetZero(std::string_view directory) {
+  constexpr size_t kEntryBytes = 46;
+  while (StartsWith(directory, kEntryMagic)) {
+    const uint64_t offset = FieldAt(directory, 42, 4);
+    if (offset == 0 || offset == UINT32_MAX) return true;
+    // A name, extra fields and a comment follow.
+    directory = Skip(directory, kEntryBytes + FieldAt(directory, 28, 2) +
+                                    FieldAt(directory, 30, 2) +
+                                    FieldAt(directory, 32, 2));
+  }
+  return false;
+}
+
+// libzip takes any archive that it finds within a file, and does not say where.
+// So this checks that the last one reaches from the first byte to the padding.
+bool IsOneArchive(std::string_view file) {
+  constexpr size_t kEndBytes = 22;
+  constexpr size_t kZip64LocatorBytes = 20;
+  const size_t at = file.rfind(kEndMagic, file.size() - kEndBytes);
+  const std::string_view end = Skip(file, at);
+  const std::string_view tail = Skip(end, kEndBytes + FieldAt(end, 20, 2));
+  if (tail.find_first_not_of('\0') < tail.size()) return false;
+  if (at == 0) return true;
+
+  uint64_t directory = FieldAt(end, 16, 4);
+  uint64_t size = FieldAt(end, 12, 4);
+  uint64_t directory_end = at;
+  if (const std::string_view locator = Skip(file, at - kZip64LocatorBytes);
+      StartsWith(locator, "PK\6\7")) {
+    directory_end = FieldAt(locator, 8, 8);
+    const std::string_view end64 = Skip(file, directory_end);
+    if (end64.size() != locator.size() + 12 + FieldAt(end64, 4, 8))
+      return false;
+    directory = FieldAt(end64, 48, 8);
+    size = FieldAt(end64, 40, 8);
+  }
+  return directory + size == directory_end &&
+         ListsOffsetZero(Skip(file, directory));
+}
 
 Status Damaged(const char* cause) {
   return InvalidData("damaged archive member: ", cause);
@@ -74,8 +128,12 @@ StatusOr<Bytes> Inflate(zip_file_t* member, const zip_stat_t& info) {
 }  // namespace
 
 bool LooksLikeZip(std::string_view head) {
+  constexpr uint64_t kLongestName = 4096;
   // A first member, or the end of an archive that has none.
-  return StartsWith(head, "PK\3\4") || StartsWith(head, "PK\5\6");
+  const bool is_plausible = FieldAt(head, 4, 1) <= 63 &&  // Version 6.3.
+                            FieldAt(head, 26, 2) <= kLongestName;
+  return (StartsWith(head, kMemberMagic) && is_plausible) ||
+         (StartsWith(head, kEndMagic) && FieldAt(head, 4, 8) == 0);
 }
 
 StatusOr<NpzArchive> NpzArchive::Open(const Bytes& file) {
@@ -113,7 +171,10 @@ StatusOr<NpzArchive> NpzArchive::Open(const Bytes& file) {
     if (EndsWith(name, ".npy")) name.remove_suffix(4);
     npz.entries_.push_back({std::string(name), info.index});
   }
-  return npz;
+  if (IsOneArchive(file.view)) return npz;
+  return InvalidData(
+      "bytes are left over outside the zip archive, as when several "
+      "np.savez calls write to one file");
 }
 
 StatusOr<Bytes> NpzArchive::Read(uint64_t index, Executor& executor) const {

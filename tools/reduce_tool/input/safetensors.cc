@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <unordered_set>
 
 #include "sdk/byte_order.h"
 #include "tools/reduce_tool/errors.h"
@@ -115,8 +116,21 @@ class EntryCollector final : public nlohmann::json::json_sax_t {
   int seen_ = 0;
 };
 
-// Shared bytes would let a small file ask for any amount of work.
-Status CheckDisjoint(const std::vector<SafetensorsEntry>& entries) {
+Status CheckNamesDiffer(const std::vector<SafetensorsEntry>& entries) {
+  std::unordered_set<std::string_view> names(entries.size());
+  for (const SafetensorsEntry& entry : entries) {
+    if (!names.insert(entry.name).second) {
+      return InvalidData("two tensors have the name '", entry.name.c_str(),
+                         "'");
+    }
+  }
+  return {};
+}
+
+// Each byte belongs to one tensor, or is a zero that pads. Shared bytes would
+// let a small file ask for any amount of work, and unclaimed ones hide data.
+Status CheckCoverage(const std::vector<SafetensorsEntry>& entries,
+                     std::string_view data) {
   std::vector<const SafetensorsEntry*> sorted;
   for (const SafetensorsEntry& entry : entries) {
     if (entry.data_offsets[0] < entry.data_offsets[1]) sorted.push_back(&entry);
@@ -124,13 +138,27 @@ Status CheckDisjoint(const std::vector<SafetensorsEntry>& entries) {
   std::sort(sorted.begin(), sorted.end(), [](const auto* a, const auto* b) {
     return a->data_offsets[0] < b->data_offsets[0];
   });
-  for (size_t i = 1; i < sorted.size(); ++i) {
-    if (sorted[i]->data_offsets[0] < sorted[i - 1]->data_offsets[1]) {
+  const auto is_padding = [&](size_t begin, size_t end) {
+    return data.substr(0, end).find_first_not_of('\0', begin) ==
+           std::string_view::npos;
+  };
+  int64_t covered = 0;
+  for (size_t i = 0; i < sorted.size(); ++i) {
+    const char* name = sorted[i]->name.c_str();
+    const int64_t begin = sorted[i]->data_offsets[0];
+    if (begin < covered) {
       return InvalidData("the data_offsets of '", sorted[i - 1]->name.c_str(),
-                         "' and '", sorted[i]->name.c_str(), "' overlap");
+                         "' and '", name, "' overlap");
     }
+    if (!is_padding(covered, begin)) {
+      return InvalidData("there is a hole of ", begin - covered,
+                         " bytes before '", name, "', which no tensor claims");
+    }
+    covered = sorted[i]->data_offsets[1];
   }
-  return {};
+  if (is_padding(covered, data.size())) return {};
+  return InvalidData(data.size() - covered,
+                     " trailing bytes are left over after the last tensor");
 }
 
 StatusOr<DType> ParseType(const std::string& name) {
@@ -147,9 +175,16 @@ StatusOr<DType> ParseType(const std::string& name) {
 }  // namespace
 
 bool LooksLikeSafetensors(std::string_view head) {
-  if (head.size() <= kLengthBytes || head[kLengthBytes] != '{') return false;
-  return HeaderBytes(head) <= kMaxHeaderBytes ||
-         head.substr(kLengthBytes, 2) == "{\"";
+  constexpr char kSpace[] = " \t\r\n";
+  if (head.size() <= kLengthBytes) return false;
+  const uint64_t length = HeaderBytes(head);
+  if (length > kMaxHeaderBytes) return head.substr(kLengthBytes, 2) == "{\"";
+  const std::string_view header = head.substr(kLengthBytes, length);
+  const size_t brace = header.find_first_not_of(kSpace);
+  if (brace == std::string_view::npos || header[brace] != '{') return false;
+  const size_t next = header.find_first_not_of(kSpace, brace + 1);
+  if (next == std::string_view::npos) return header.size() < length;
+  return header[next] == '"' || header[next] == '}';
 }
 
 StatusOr<std::vector<SafetensorsEntry>> ListSafetensors(std::string_view file) {
@@ -169,7 +204,10 @@ StatusOr<std::vector<SafetensorsEntry>> ListSafetensors(std::string_view file) {
       nlohmann::json::sax_parse(header, header + length, &collector);
   AXISFOLD_RETURN_IF_ERROR(
       About("damaged safetensors header",
-            parsed ? CheckDisjoint(collector.entries) : collector.failure));
+            parsed ? CheckNamesDiffer(collector.entries) : collector.failure));
+  AXISFOLD_RETURN_IF_ERROR(About(
+      "damaged safetensors file",
+      CheckCoverage(collector.entries, file.substr(kLengthBytes + length))));
   return std::move(collector.entries);
 }
 

@@ -22,10 +22,10 @@ struct SafetensorsEntry {
   std::vector<int64_t> data_offsets;
 };
 
-// The format has no magic number, but its ninth byte opens the header.
+// The format has no magic number, but a JSON object starts at its ninth byte.
 bool LooksLikeSafetensors(std::string_view head);
 
-// In the header's order. No two entries share a byte.
+// In the header's order. No two entries share a name or a byte.
 StatusOr<std::vector<SafetensorsEntry>> ListSafetensors(std::string_view file);
 
 // `entry` is one that ListSafetensors gave for `file`.

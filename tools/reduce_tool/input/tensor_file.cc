@@ -4,11 +4,9 @@
 #include <glog/logging.h>
 
 #include <algorithm>
-#include <limits>
 
-#include "axisfold/npy.h"
 #include "tools/reduce_tool/errors.h"
-#include "tools/reduce_tool/input/formats.h"
+#include "tools/reduce_tool/flags.h"
 #include "tools/reduce_tool/output/text.h"
 
 namespace axisfold::tool {
@@ -45,59 +43,34 @@ std::vector<const Member*> Filter(const std::vector<Member>& members,
 
 bool AnyName(const std::string& /*name*/) { return true; }
 
-StatusOr<int64_t> StreamLimit(std::string_view head,
-                              const InputOptions& options) {
-  constexpr int64_t kUnknown = std::numeric_limits<int64_t>::max();
-  if (StartsWith(head, kNpyMagic) || LooksLikeArchive(head)) return kUnknown;
-  if (!options.raw_dtype) return UnknownFormat(head);
-  const TensorSpec raw(*options.raw_dtype, options.raw_shape);
-  return raw.Validate().ok() ? raw.dense_bytes() : kUnknown;
-}
-
 }  // namespace
 
 StatusOr<TensorFile> TensorFile::Open(const std::string& path,
                                       const InputOptions& options) {
   const auto limit = [&](std::string_view head) {
-    return StreamLimit(head, options);
+    return StreamLimit(head, path, options.raw);
   };
   AXISFOLD_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path, limit));
   TensorFile file(std::move(input), options);
-  AXISFOLD_RETURN_IF_ERROR(About(file.name(), file.ListMembers()));
-  if (!file.is_archive()) file.members_[0].name = file.name();
+  AXISFOLD_ASSIGN_OR_RETURN(
+      file.contents_,
+      About(file.name(), ListContents(file.input_.bytes(), path, options.raw)));
+  if (!file.is_archive()) file.contents_.members[0].name = file.name();
   file.Select();
   return file;
 }
 
-Status TensorFile::ListMembers() {
-  const Bytes& bytes = input_.bytes();
-  if (StartsWith(bytes.view, kNpyMagic)) {
-    kind_ = Kind::kNpy;
-    members_ = {NpyMember(bytes)};
-    return {};
-  }
-  if (LooksLikeArchive(bytes.view)) {
-    StatusOr<std::vector<Member>> members = ArchiveMembers(bytes);
-    if (members.ok()) members_ = std::move(*members);
-    // A raw dump may begin like an archive by chance.
-    if (members.ok() || !options_->raw_dtype) return members.status();
-  }
-  if (!options_->raw_dtype) return UnknownFormat(bytes.view);
-  kind_ = Kind::kRaw;
-  members_ = {RawMember(bytes, *options_->raw_dtype, options_->raw_shape)};
-  return {};
-}
-
 void TensorFile::Select() {
   if (!is_archive() || !options_->name) {
-    selected_ = Filter(members_, AnyName);
+    selected_ = Filter(contents_.members, AnyName);
     return;
   }
+  NoteEffect(options_->name_flag);
   const std::string& wanted = *options_->name;
-  selected_ =
-      Filter(members_, [&](const std::string& name) { return name == wanted; });
+  selected_ = Filter(contents_.members,
+                     [&](const std::string& name) { return name == wanted; });
   if (!selected_.empty()) return;
-  selected_ = Filter(members_, [&](const std::string& name) {
+  selected_ = Filter(contents_.members, [&](const std::string& name) {
     return name + ".npy" == wanted ||
            fnmatch(wanted.c_str(), name.c_str(), 0) == 0;
   });
@@ -105,17 +78,20 @@ void TensorFile::Select() {
 
 Status TensorFile::CheckSomeSelected() const {
   if (!selected_.empty()) return {};
-  if (members_.empty()) return InvalidData(name(), " holds no tensors");
+  if (contents_.members.empty())
+    return InvalidData(name(), " holds no tensors");
   return InvalidArgument(name(), " has no tensor named '", *options_->name,
-                         "'; it holds ", ListNames(Filter(members_, AnyName)));
+                         "'; it holds ",
+                         ListNames(Filter(contents_.members, AnyName)));
 }
 
-StatusOr<const Member*> TensorFile::OnlySelected(const char* flag) const {
+StatusOr<const Member*> TensorFile::OnlySelected() const {
   AXISFOLD_RETURN_IF_ERROR(CheckSomeSelected());
   if (selected_.size() == 1) return selected_[0];
   return InvalidArgument(name(), " holds ", selected_.size(), " tensors",
                          options_->name ? " that match" : "",
-                         "; pick one with ", flag, ": ", ListNames(selected_));
+                         "; pick one with --", options_->name_flag, ": ",
+                         ListNames(selected_));
 }
 
 StatusOr<Array> TensorFile::Load(const Member& member,

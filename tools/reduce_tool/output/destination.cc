@@ -10,12 +10,13 @@
 namespace axisfold::tool {
 
 Status Destination::Write(const std::function<Status(std::FILE*)>& fill) const {
-  if (!is_stdout()) return internal::ReplaceFile(path, fill);
   ClearProgress();
-  if (!IsTextual(format) && isatty(STDOUT_FILENO) != 0) {
+  const auto fill_unless_terminal = [&](std::FILE* file) {
+    if (IsTextual(format) || isatty(fileno(file)) == 0) return fill(file);
     return InvalidArgument("will not write binary data to a terminal");
-  }
-  AXISFOLD_RETURN_IF_ERROR(fill(stdout));
+  };
+  if (!is_stdout()) return internal::ReplaceFile(path, fill_unless_terminal);
+  AXISFOLD_RETURN_IF_ERROR(fill_unless_terminal(stdout));
   return internal::Flush(stdout, "standard output");
 }
 

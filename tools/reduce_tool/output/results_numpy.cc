@@ -1,10 +1,13 @@
 // Results as .npy and .npz.
 
+#include <fcntl.h>
+
 #include <list>
 
 #include "axisfold/npy.h"
 #include "sdk/file.h"
 #include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/input/mapping.h"
 #include "tools/reduce_tool/output/results.h"
 #include "tools/reduce_tool/zip_stream.h"
 
@@ -38,6 +41,19 @@ Status AddMember(zip_t* archive, const std::string& name,
   return {};
 }
 
+Status WriteArchive(const Results& results, std::FILE* file) {
+  std::list<std::string> headers;
+  AXISFOLD_ASSIGN_OR_RETURN(const auto zip, ZipStream::Open(file, 0));
+  for (const auto& [info, tensor] : results) {
+    AXISFOLD_ASSIGN_OR_RETURN(headers.emplace_back(),
+                              FormatNpyHeader(tensor.dtype(), tensor.shape()));
+    AXISFOLD_RETURN_IF_ERROR(AddMember(zip->archive(),
+                                       std::string(info.name) + ".npy",
+                                       headers.back(), DataOf(tensor)));
+  }
+  return zip->Commit();
+}
+
 }  // namespace
 
 Status WriteNpy(const Result& result, std::FILE* file) {
@@ -50,16 +66,14 @@ Status WriteNpy(const Result& result, std::FILE* file) {
 }
 
 Status WriteNpz(const Results& results, std::FILE* file) {
-  std::list<std::string> headers;
-  AXISFOLD_ASSIGN_OR_RETURN(const auto zip, ZipStream::Open(file, 0));
-  for (const auto& [info, tensor] : results) {
-    AXISFOLD_ASSIGN_OR_RETURN(headers.emplace_back(),
-                              FormatNpyHeader(tensor.dtype(), tensor.shape()));
-    AXISFOLD_RETURN_IF_ERROR(AddMember(zip->archive(),
-                                       std::string(info.name) + ".npy",
-                                       headers.back(), DataOf(tensor)));
-  }
-  return zip->Commit();
+  const bool appends = (fcntl(fileno(file), F_GETFL) & O_APPEND) != 0;
+  if (!appends && ftello(file) == 0) return WriteArchive(results, file);
+  // libzip goes back to fill in its headers, which a pipe or a log forbids.
+  AXISFOLD_ASSIGN_OR_RETURN(const TemporaryFile draft, TemporaryFile::Create());
+  AXISFOLD_RETURN_IF_ERROR(WriteArchive(results, draft.stream.get()));
+  AXISFOLD_ASSIGN_OR_RETURN(const Bytes archive, draft.Map());
+  internal::Write(file, archive.view);
+  return {};
 }
 
 }  // namespace axisfold::tool
