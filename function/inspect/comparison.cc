@@ -1,23 +1,31 @@
-// Compare. Tiles are widened to double, which holds every element exactly but
-// for large 64-bit integers; those are subtracted as integers.
+// Compare. One pass over the tiles gives every figure, as a rule. It is
+// repeated if it finds fill values, or if a sample misled it about the
+// percentile.
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
+#include <numeric>
 
 #include "axisfold/inspect.h"
-#include "function/inspect/pair_errors.h"
-#include "function/inspect/tile_walk.h"
+#include "function/inspect/error_rank.h"
+#include "function/inspect/huge_values.h"
+#include "function/inspect/pair_reader.h"
 #include "sdk/error.h"
 #include "sdk/geometry.h"
 
 namespace axisfold {
 namespace {
 
+using internal::Bracket;
 using internal::Earlier;
+using internal::ErrorTally;
 using internal::kMaxPairs;
 using internal::PairErrors;
+using internal::PairOperands;
 using internal::Pairs;
+using internal::PairScratch;
 using internal::PairSums;
 using internal::TileWalk;
 
@@ -25,9 +33,12 @@ using internal::TileWalk;
 using Wide = long double;
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+constexpr double kPercentile = 0.99;
+constexpr int64_t kMaxSampleSize = 1 << 16;
 
 template <typename Real>
 void AddSums(const PairSums<Real>& more, PairSums<Wide>& sums) {
+  sums.errors += more.errors;
   sums.error_squares += more.error_squares;
   sums.x_squares += more.x_squares;
   sums.reference_squares += more.reference_squares;
@@ -48,7 +59,8 @@ void AddWideSums(const Pairs& pairs, int64_t count, PairSums<Wide>& sums) {
   for (int64_t i = 0; i < count; ++i) {
     const Wide a = pairs.x[i];
     const Wide b = pairs.reference[i];
-    AddSums<Wide>({(a - b) * (a - b), a * a, b * b, a * b}, sums);
+    AddSums<Wide>({std::abs(a - b), (a - b) * (a - b), a * a, b * b, a * b},
+                  sums);
   }
 }
 
@@ -58,80 +70,91 @@ void TakeLarger(const LargestError& other, LargestError& largest) {
   largest.position = Earlier(largest.position, other.position);
 }
 
-class PartialComparison {
- public:
-  struct Scratch {
-    Pairs pairs;
-    uint64_t integers[2][kMaxPairs];
-    std::byte gathered[kMaxPairs * sizeof(double)];
-  };
-
-  PartialComparison(const TileWalk& walk, const Tolerance& tolerance)
-      : walk_(&walk), tolerance_(tolerance) {
-    const DType a = walk.dtype(TileWalk::kX);
-    const DType b = walk.dtype(TileWalk::kReference);
-    const bool integers = !IsFloat(a) && !IsFloat(b);
-    if (integers) tolerance_.rtol = tolerance.integer_rtol;
-    wide_integers_ = integers && std::max(SizeOf(a), SizeOf(b)) == 8;
-    has_float64_ = a == DType::kFloat64 || b == DType::kFloat64;
+// Whole vectors. Pairs of NaN match, and count for nothing.
+int64_t Pad(Pairs& pairs, int64_t count) {
+  const int64_t padded = internal::RoundUp(count, internal::kPairLanes);
+  for (int64_t i = count; i < padded; ++i) {
+    pairs.x[i] = pairs.reference[i] = pairs.absolute[i] = kNaN;
   }
+  return padded;
+}
+
+// What a pass is asked.
+struct Question {
+  const internal::PairReader& reader;
+  Tolerance tolerance;
+  bool has_float64;
+  Bracket bracket = {};
+  std::optional<double> huge_from = std::nullopt;
+};
+
+// What a pass finds in some of the tiles.
+class Findings {
+ public:
+  using Scratch = PairScratch;
+
+  Findings(const TileWalk& walk, const Question& question)
+      : tally(question.bracket), walk_(&walk), question_(&question) {}
 
   Status Add(const TileWalk::Tile& tile, Scratch& scratch) {
+    const Question& question = *question_;
+    if (!question.reader.ReadTile(*walk_, tile, scratch)) return {};
     Pairs& pairs = scratch.pairs;
-    walk_->ReadAs(DType::kFloat64, TileWalk::kX, tile, scratch.gathered,
-                  pairs.x);
-    walk_->ReadAs(DType::kFloat64, TileWalk::kReference, tile, scratch.gathered,
-                  pairs.reference);
-    if (wide_integers_) SubtractIntegers(tile, scratch);
-    // Pairs of NaN match, and count for nothing.
-    const int64_t padded = internal::RoundUp(tile.size(), internal::kPairLanes);
-    for (int64_t i = tile.size(); i < padded; ++i) {
-      pairs.x[i] = pairs.reference[i] = pairs.absolute[i] = kNaN;
+    const int64_t count = Pad(pairs, tile.size());
+    if (question.huge_from) {
+      LeaveOutHugePairs(*question.huge_from, pairs, count);
     }
-    const PairErrors errors =
-        MeasurePairs(pairs, padded, wide_integers_, tolerance_);
+    const PairErrors errors = MeasurePairs(
+        pairs, count, question.reader.subtracts(), question.tolerance);
 
-    finite_count_ += errors.finite_count;
-    found_.mismatch_count += errors.mismatch_count;
-    found_.nonfinite_mismatch_count += errors.nonfinite_mismatch_count;
+    found.finite_count += errors.finite_count;
+    found.mismatch_count += errors.mismatch_count;
+    found.nonfinite_mismatch_count += errors.nonfinite_mismatch_count;
     if (errors.mismatch_count > 0) {
-      found_.first_mismatch =
-          Find(tile, pairs.mismatch, 1, found_.first_mismatch);
+      found.first_mismatch =
+          Find(tile, pairs.mismatch, 1, found.first_mismatch);
     }
-    Track(tile, pairs.absolute, errors.max_absolute, found_.absolute);
-    Track(tile, pairs.relative, errors.max_relative, found_.relative);
-    if (has_float64_ && LeftDoubleRange(errors)) {
-      AddWideSums(pairs, tile.size(), sums_);
+    Track(tile, pairs.absolute, errors.max_absolute, found.absolute);
+    Track(tile, pairs.relative, errors.max_relative, found.relative);
+    if (question.has_float64 && LeftDoubleRange(errors)) {
+      AddWideSums(pairs, count, sums);
     } else {
-      AddSums(errors.sums, sums_);
+      AddSums(errors.sums, sums);
     }
+    magnitudes.Add(pairs, count, errors.max_magnitude);
+    if (errors.max_absolute == 0 || errors.max_absolute < tally.low()) {
+      return {};
+    }
+    double* const selected = pairs.relative;  // Which has served its purpose.
+    return CatchOutOfMemory([&] {
+      tally.Add(selected, SelectErrors(pairs, count, tally.low(), selected));
+      return Status();
+    });
+  }
+
+  Status Merge(const Findings& other) {
+    const Comparison& more = other.found;
+    found.finite_count += more.finite_count;
+    found.mismatch_count += more.mismatch_count;
+    found.nonfinite_mismatch_count += more.nonfinite_mismatch_count;
+    found.first_mismatch = Earlier(found.first_mismatch, more.first_mismatch);
+    TakeLarger(more.absolute, found.absolute);
+    TakeLarger(more.relative, found.relative);
+    AddSums(other.sums, sums);
+    magnitudes.Merge(other.magnitudes);
+    tally.Merge(other.tally);
     return {};
   }
 
-  Status Merge(const PartialComparison& other) {
-    const Comparison& more = other.found_;
-    finite_count_ += other.finite_count_;
-    found_.mismatch_count += more.mismatch_count;
-    found_.nonfinite_mismatch_count += more.nonfinite_mismatch_count;
-    found_.first_mismatch = Earlier(found_.first_mismatch, more.first_mismatch);
-    TakeLarger(more.absolute, found_.absolute);
-    TakeLarger(more.relative, found_.relative);
-    AddSums(other.sums_, sums_);
-    return {};
-  }
-
-  Comparison Finish() {
-    found_.rmse = std::sqrt(sums_.error_squares / finite_count_);
-    const Wide lengths =
-        std::sqrt(sums_.x_squares) * std::sqrt(sums_.reference_squares);
-    found_.cosine = std::clamp<double>(sums_.products / lengths, -1, 1);
-    return found_;
-  }
+  Comparison found;  // The counts and the largest errors.
+  PairSums<Wide> sums;
+  internal::MagnitudeSurvey magnitudes;
+  ErrorTally tally;
 
  private:
   int64_t Find(const TileWalk::Tile& tile, const double* values, double wanted,
-               int64_t found) const {
-    return walk_->FindFirst(tile, found,
+               int64_t rival) const {
+    return walk_->FindFirst(tile, rival,
                             [&](int64_t i) { return values[i] == wanted; });
   }
 
@@ -142,53 +165,109 @@ class PartialComparison {
     largest = {tile_max, Find(tile, errors, tile_max, rival)};
   }
 
-  void SubtractIntegers(const TileWalk::Tile& tile, Scratch& scratch) const {
-    for (const auto operand : {TileWalk::kX, TileWalk::kReference}) {
-      const bool is_signed =
-          KindOf(walk_->dtype(operand)) == DTypeKind::kSigned;
-      walk_->ReadAs(is_signed ? DType::kInt64 : DType::kUInt64, operand, tile,
-                    scratch.gathered, scratch.integers[operand]);
-    }
-    Pairs& pairs = scratch.pairs;
-    for (int64_t i = 0; i < tile.size(); ++i) {
-      // A small difference is exact modulo 2^64. A large one does not cancel.
-      const double rough = pairs.x[i] - pairs.reference[i];
-      const auto wrapped =
-          static_cast<int64_t>(scratch.integers[0][i] - scratch.integers[1][i]);
-      pairs.absolute[i] =
-          std::abs(std::abs(rough) < 0x1p62 ? Cast<double>(wrapped) : rough);
+  const TileWalk* walk_;
+  const Question* question_;
+};
+
+Bracket BracketPercentile(const internal::PairReader& reader, int64_t size) {
+  if (size <= kMaxPairs) return {};
+  // This many balance the cost of the sample and that of ranking what it lets
+  // in.
+  const int64_t wanted =
+      std::min<int64_t>(std::pow(size, 2.0 / 3) / 2, kMaxSampleSize);
+  // A step that shares no factor with an extent visits all of its indices.
+  int64_t step = size / wanted;
+  while (std::gcd(step, size) > 1) ++step;
+  const std::unique_ptr<PairScratch> scratch(new PairScratch);
+  const Pairs& pairs = scratch->pairs;
+  std::vector<double> sample;
+  sample.reserve(wanted);
+  for (int64_t done = 0; done < size / step; done += kMaxPairs) {
+    const int64_t count = std::min(size / step - done, kMaxPairs);
+    if (!reader.ReadInOrder(done * step, step, count, *scratch)) continue;
+    for (int64_t i = 0; i < count; ++i) {
+      const double error = std::abs(pairs.x[i] - pairs.reference[i]);
+      if (std::isfinite(error)) sample.push_back(error);
     }
   }
+  return Bracket::Around(1 - kPercentile, sample);
+}
 
-  const TileWalk* walk_;
-  Tolerance tolerance_;
-  bool wide_integers_;
-  bool has_float64_;
-  Comparison found_;
-  int64_t finite_count_ = 0;
-  PairSums<Wide> sums_;
-};
+StatusOr<double> FindPercentile(ErrorTally& tally, int64_t count,
+                                const ErrorTally::Pass& pass) {
+  if (count == 0) return kNaN;
+  const double place = kPercentile * (count - 1);
+  const double fraction = place - std::floor(place);
+  const int64_t rank = count - 1 - static_cast<int64_t>(place);
+  StatusOr<double> lower = tally.Find(rank, pass);
+  if (!lower.ok() || fraction == 0) return lower;
+  StatusOr<double> upper = tally.Find(rank - 1, pass);
+  if (!upper.ok() || *upper == *lower) return upper;
+  return *lower + fraction * (*upper - *lower);
+}
+
+void SetSimilarity(const PairSums<Wide>& sums, Comparison& found) {
+  const Wide lengths =
+      std::sqrt(sums.x_squares) * std::sqrt(sums.reference_squares);
+  found.cosine = std::clamp<double>(sums.products / lengths, -1, 1);
+  const bool exact = sums.error_squares == 0 && found.finite_count > 0;
+  found.sqnr_db =
+      exact ? HUGE_VAL
+            : 10 * std::log10(sums.reference_squares / sums.error_squares);
+}
+
+StatusOr<Comparison> CompareChecked(const PairOperands& operands,
+                                    Tolerance tolerance, Executor* executor) {
+  if (operands.are_integers()) tolerance.rtol = tolerance.integer_rtol;
+  const bool has_float64 = operands.x.dtype() == DType::kFloat64 ||
+                           operands.reference.dtype() == DType::kFloat64;
+  const internal::PairReader reader(operands, kNaN);
+  const TileWalk walk(operands.x, &operands.reference, kMaxPairs);
+  Question question{reader, tolerance, has_float64,
+                    BracketPercentile(reader, operands.x.num_elements())};
+  StatusOr<Findings> all = walk.Fold<Findings>(executor, question);
+  if (!all.ok()) return all.status();
+
+  Comparison found = all->found;
+  found.rmse = std::sqrt(all->sums.error_squares / found.finite_count);
+  found.mean_absolute = all->sums.errors / found.finite_count;
+  SetSimilarity(all->sums, found);
+
+  const auto tally_again = [&](const Bracket& bracket) -> StatusOr<ErrorTally> {
+    question.bracket = bracket;
+    StatusOr<Findings> again = walk.Fold<Findings>(executor, question);
+    if (!again.ok()) return again.status();
+    return std::move(again->tally);
+  };
+  const StatusOr<double> percentile =
+      FindPercentile(all->tally, found.finite_count, tally_again);
+  if (!percentile.ok()) return percentile.status();
+  found.p99_absolute = *percentile;
+
+  question.huge_from = all->magnitudes.FindCutoff();
+  if (!question.huge_from || found.absolute.value == 0) return found;
+  const StatusOr<Findings> rest = walk.Fold<Findings>(executor, question);
+  if (!rest.ok()) return rest.status();
+  if (rest->sums.error_squares > 0) {
+    SetSimilarity(rest->sums, found);
+    found.huge_count = found.finite_count - rest->found.finite_count;
+  }
+  return found;
+}
 
 }  // namespace
 
 StatusOr<Comparison> Compare(const TensorView& x, const TensorView& reference,
-                             const Tolerance& tolerance, Executor* executor) {
-  AXISFOLD_RETURN_IF_ERROR(internal::CheckView(x));
-  AXISFOLD_RETURN_IF_ERROR(internal::CheckView(reference));
-  if (x.shape() != reference.shape()) {
-    return InvalidArgument("cannot compare shape ", x.shape(), " with ",
-                           reference.shape());
-  }
+                             const Tolerance& tolerance, Executor* executor,
+                             const CompareOptions& options) {
+  const auto operands = PairOperands::Check(x, reference, options);
+  if (!operands.ok()) return operands.status();
   if (!(tolerance.atol >= 0 && tolerance.rtol >= 0 &&
         tolerance.integer_rtol >= 0)) {
     return InvalidArgument("atol and rtol must be 0 or more");
   }
-  return CatchOutOfMemory([&]() -> StatusOr<Comparison> {
-    const TileWalk walk(x, &reference, kMaxPairs);
-    auto whole = walk.Fold<PartialComparison>(executor, tolerance);
-    if (!whole.ok()) return whole.status();
-    return whole->Finish();
-  });
+  return CatchOutOfMemory(
+      [&] { return CompareChecked(*operands, tolerance, executor); });
 }
 
 }  // namespace axisfold

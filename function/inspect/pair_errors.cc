@@ -1,5 +1,7 @@
 #include "function/inspect/pair_errors.h"
 
+#include <cfloat>
+
 #include "function/cpu/simd/target.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -31,12 +33,17 @@ void Judge(Pairs& pairs, int64_t count, bool absolute_known,
   const Doubles one = hn::Set(d, 1);
   const Doubles atol = hn::Set(d, tolerance.atol);
   const Doubles rtol = hn::Set(d, tolerance.rtol);
+  const Pairs::Upcoming upcoming[] = {pairs.upcoming[0], pairs.upcoming[1]};
   Doubles finite_count = zero;
   Doubles far_count = zero;
   Doubles odd_count = zero;
   Doubles max_absolute = zero;
   Doubles max_relative = zero;
   for (int64_t i = 0; i < count; i += kLanes<double>) {
+    for (const auto& [address, size] : upcoming) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may be past the tensor.
+      __builtin_prefetch(reinterpret_cast<const void*>(address + i * size));
+    }
     Doubles a = hn::Load(d, pairs.x + i);
     Doubles b = hn::Load(d, pairs.reference + i);
     Doubles absolute = absolute_known ? hn::Load(d, pairs.absolute + i)
@@ -72,12 +79,14 @@ void Judge(Pairs& pairs, int64_t count, bool absolute_known,
   errors.max_relative = Largest(max_relative);
 }
 
-PairSums<double> SumProducts(const Pairs& pairs, int64_t count) {
+void SumProducts(const Pairs& pairs, int64_t count, PairErrors& errors) {
   const Tag<double> d;
   Doubles ee = hn::Zero(d);
   Doubles aa = ee;
   Doubles bb = ee;
   Doubles ab = ee;
+  Doubles total = ee;
+  Doubles magnitude = ee;
   for (int64_t i = 0; i < count; i += kLanes<double>) {
     const Doubles a = hn::Load(d, pairs.x + i);
     const Doubles b = hn::Load(d, pairs.reference + i);
@@ -86,16 +95,43 @@ PairSums<double> SumProducts(const Pairs& pairs, int64_t count) {
     aa = hn::MulAdd(a, a, aa);
     bb = hn::MulAdd(b, b, bb);
     ab = hn::MulAdd(a, b, ab);
+    total = hn::Add(total, e);
+    magnitude = hn::Max(magnitude, hn::Max(hn::Abs(a), hn::Abs(b)));
   }
-  return {Total(ee), Total(aa), Total(bb), Total(ab)};
+  errors.sums = {Total(total), Total(ee), Total(aa), Total(bb), Total(ab)};
+  errors.max_magnitude = Largest(magnitude);
 }
 
 PairErrors Measure(Pairs& pairs, int64_t count, bool absolute_known,
                    const Tolerance& tolerance) {
   PairErrors errors;
   Judge(pairs, count, absolute_known, tolerance, errors);
-  errors.sums = SumProducts(pairs, count);
+  SumProducts(pairs, count, errors);
   return errors;
+}
+
+// Few are wanted, so a word of flags and a loop over its bits beat compressing
+// each vector.
+int64_t Select(const Pairs& pairs, int64_t count, double low,
+               double* selected) {
+  constexpr int64_t kWordBits = 64;
+  const Tag<double> d;
+  const Doubles least = hn::Set(d, std::max(low, DBL_TRUE_MIN));
+  int64_t found = 0;
+  for (int64_t first = 0; first < count; first += kWordBits) {
+    const double* errors = pairs.absolute + first;
+    const int64_t size = std::min(count - first, kWordBits);
+    uint64_t flags = 0;
+    for (int64_t i = 0; i < size; i += kLanes<double>) {
+      uint8_t bits[8];
+      hn::StoreMaskBits(d, hn::Ge(hn::Load(d, errors + i), least), bits);
+      flags |= uint64_t{bits[0]} << i;
+    }
+    for (; flags != 0; flags &= flags - 1) {
+      selected[found++] = errors[__builtin_ctzll(flags)];
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -106,10 +142,16 @@ HWY_AFTER_NAMESPACE();
 namespace axisfold::internal {
 
 HWY_EXPORT(Measure);
+HWY_EXPORT(Select);
 
 PairErrors MeasurePairs(Pairs& pairs, int64_t count, bool absolute_known,
                         const Tolerance& tolerance) {
   return AXISFOLD_DISPATCH(Measure)(pairs, count, absolute_known, tolerance);
+}
+
+int64_t SelectErrors(const Pairs& pairs, int64_t count, double low,
+                     double* selected) {
+  return AXISFOLD_DISPATCH(Select)(pairs, count, low, selected);
 }
 
 }  // namespace axisfold::internal

@@ -56,6 +56,11 @@ class TileWalk {
   void ReadAs(DType dtype, Operand operand, const Tile& tile, std::byte* buffer,
               void* values) const;
 
+  // Calls visit(first, position, step, count) for each line of the tile: its
+  // element first + i is at position + i * step.
+  template <typename Visit>
+  void ForEachLine(const Tile& tile, const Visit& visit) const;
+
   // The lowest position of an element of the tile for which is_wanted(i) holds,
   // or `found` if that is earlier.
   template <typename Predicate>
@@ -78,25 +83,34 @@ class TileWalk {
   Job job_;
 };
 
-template <typename Predicate>
-int64_t TileWalk::FindFirst(const Tile& tile, int64_t found,
-                            const Predicate& is_wanted) const {
+template <typename Visit>
+void TileWalk::ForEachLine(const Tile& tile, const Visit& visit) const {
   const Box box = TileBox(job_, tile.place(), kOut, 1, 1, tile.block.size);
-  const Stepping line = box.rank() > 0 ? box.side(0) : Stepping{1, 0, 0};
+  const Stepping line = box.rank() > 0 ? box.side(0) : Stepping{1, 1, 1};
   for (int64_t first = 0; first < tile.size(); first += line.extent) {
     int64_t start = job_.OffsetOf(kOut, tile.place());
     for (int i = 1; i < box.rank(); ++i) {
       const Stepping& side = box.side(i);
       start += first / side.target_stride % side.extent * side.source_stride;
     }
-    // Positions rise along this search, so it ends at the first hit.
-    for (int64_t step = 0; step < line.extent; ++step) {
-      const int64_t i = line.source_stride < 0 ? line.extent - 1 - step : step;
-      const int64_t position = start + i * line.source_stride;
-      if (Earlier(position, found) == found) break;
-      if (is_wanted(first + i)) found = position;
-    }
+    visit(first, start, line.source_stride, line.extent);
   }
+}
+
+template <typename Predicate>
+int64_t TileWalk::FindFirst(const Tile& tile, int64_t found,
+                            const Predicate& is_wanted) const {
+  ForEachLine(tile,
+              [&](int64_t first, int64_t start, int64_t step, int64_t count) {
+                // Positions rise along this search, so it ends at the first
+                // hit.
+                for (int64_t done = 0; done < count; ++done) {
+                  const int64_t i = step < 0 ? count - 1 - done : done;
+                  const int64_t position = start + i * step;
+                  if (Earlier(position, found) == found) break;
+                  if (is_wanted(first + i)) found = position;
+                }
+              });
   return found;
 }
 

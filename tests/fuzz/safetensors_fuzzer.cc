@@ -7,8 +7,8 @@ void Fuzz(std::string_view input) {
   const auto entries = tool::ListSafetensors(input);
   if (!entries.ok()) return;
   for (const tool::SafetensorsEntry& entry : *entries) {
-    const StatusOr<TensorView> view = tool::ViewSafetensor(input, entry);
-    if (view.ok()) RequireWithin(*view, input);
+    const auto array = tool::DecodeSafetensor({input, nullptr}, entry);
+    if (array.ok() && !array->opaque) RequireWithin(array->view, input);
   }
 }
 

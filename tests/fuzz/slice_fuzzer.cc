@@ -7,6 +7,9 @@ void Fuzz(std::string_view input) {
   const StatusOr<Dims> tuple = tool::ParseTuple(input);
   Require(!tuple.ok() || !tuple->overflowed());
 
+  const StatusOr<tool::Range> range = tool::ParseRange(input);
+  Require(!range.ok() || range->low < range->high);
+
   const auto subscripts = tool::ParseSubscripts(input);
   if (!subscripts.ok()) return;
   static const char kMemory[sizeof(float) * 3 * 5 * 7] = {};

@@ -10,6 +10,7 @@ import resource
 import shutil
 import struct
 import subprocess
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -131,3 +132,30 @@ def safetensors_bytes():
         return struct.pack("<Q", len(text)) + text + data
 
     return make
+
+
+@pytest.fixture
+def folder(tool):
+    """Saves arrays by name as the files of a folder, a second apart."""
+
+    def save(path, arrays):
+        for second, (name, array) in enumerate(arrays.items()):
+            file = Path(path, f"{name}.npy")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            np.save(file, array)
+            os.utime(file, (second, second))
+
+    return save
+
+
+@pytest.fixture
+def compare(tool):
+    """The row that compare gives for two arrays."""
+
+    def run(a, b, *flags, code):
+        np.save("a.npy", a)
+        np.save("b.npy", b)
+        (row,) = tool.json("compare", "a.npy", "b.npy", *flags, code=code)
+        return row
+
+    return run

@@ -144,6 +144,10 @@ def test_truncation_anywhere(refusal, x):
             assert "truncated" in refusal(contents[:size])
 
 
+def test_an_index_above_the_limit(refusal):
+    assert "limit" in refusal(b'{"weight_map": {}}'.ljust(100_000_001))
+
+
 def test_an_endless_stream_is_not_spooled(tool):
     limits = {resource.RLIMIT_FSIZE: 0}
     assert "not a .npy" in tool.error("sum", "/dev/zero", limits=limits)

@@ -99,15 +99,11 @@ def test_histogram_is_drawn_of_the_finite_values(tool):
     assert same.split()[2:6] == ["6.5", "..", "7", "0"]
 
 
-@pytest.fixture
-def compare(tool):
-    def run(a, b, *flags, code):
-        np.save("a.npy", a)
-        np.save("b.npy", b)
-        (row,) = tool.json("compare", "a.npy", "b.npy", *flags, code=code)
-        return row
-
-    return run
+def test_histogram_tells_small_counts_apart(tool):
+    np.save("x.npy", np.repeat([0, 1, 2, 3], [1, 5, 1212, 500_000]))
+    title, *bins = tool.text("stats", "x.npy", "--bins=4").split("\n\n")[1].splitlines()
+    assert "log scale" in title
+    assert [line.count("#") for line in bins] == [1, 6, 22, 40]
 
 
 @pytest.mark.parametrize("orders", ["CC", "CF", "FF"])
@@ -126,6 +122,9 @@ def test_compare_agrees_with_numpy(compare, rng, orders, types):
     assert row["rmse"] == approx(np.sqrt((error**2).mean()), rel=1e-6)
     cosine = (a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum())
     assert row["cosine"] == approx(cosine, abs=1e-9)
+    assert row["sqnr_db"] == approx(10 * np.log10((b * b).sum() / (error**2).sum()))
+    assert row["mean_abs"] == approx(error.mean(), rel=1e-12)
+    assert row["p99_abs"] == approx(np.percentile(error, 99), rel=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +145,8 @@ def test_compare_agrees_with_numpy(compare, rng, orders, types):
         ([2**62], [2**62 + 1], ["--atol=1"], 0),
         ([-1], [2**64 - 1], [], 1),
         ([True, False], np.int8([1, 0]), [], 0),
-        ([1.0], [[1.0]], [], 1),
+        ([1.0], [[1.0]], [], 0),
+        ([[1, 2, 3, 4]], [[1, 2], [3, 4]], [], 1),
         ([], [], [], 0),
     ],
 )
@@ -176,13 +176,14 @@ def test_compare_a_raw_dump_with_its_reference(tool, x):
 
 
 def test_trouble_exits_2(tool, x):
-    np.savez("a.npz", w=x, labels=["cat"])
+    np.savez("a.npz", w=x, phase=[1j])
+    np.savez("b.npz", w=x, phase=[2j])
     Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:-1])
     assert "missing" in tool.error("compare", "x.npy", "missing", code=2)
     assert "truncated" in tool.error("compare", "x.npy", "cut.npy", code=2)
     assert "--name" in tool.error("compare", "x.npy", "a.npz", code=2)
     assert "'w'" in tool.error("compare", "a.npz", "a.npz", "--name=v", code=2)
-    done = tool.run("compare", "a.npz", "a.npz")
+    done = tool.run("compare", "a.npz", "b.npz")
     assert done.returncode == 2
-    assert b"'labels'" in done.stderr
+    assert b"'phase': complex" in done.stderr
     assert b"1 of 2 tensors match" in done.stdout

@@ -107,6 +107,24 @@ def test_where_broadcasts_to_the_slice(tool, x):
     assert "--where_name" in tool.error("mean", "x.npy", "--where=both.npz")
 
 
+def test_a_mask_may_fit_the_first_axes(tool, x):
+    mask = np.arange(4) < np.array([[2], [4], [1]])
+    np.save("mask.npy", mask.astype(np.int64))
+    got = tool.array("mean", "x.npy", "--where=mask.npy", "--axes=1")
+    assert_allclose(got, x.mean(1, where=mask[:, :, None]), rtol=1e-5)
+    assert "broadcast" in tool.error("sum", "x.npy", "--where=mask.npy", "--slice=1:")
+
+
+def test_a_mask_that_fits_both_ways_follows_numpy_and_says_so(tool):
+    x, mask = np.arange(8).reshape(2, 2, 2), np.array([[True, False], [False, False]])
+    np.save("x.npy", x)
+    np.save("mask.npy", mask)
+    done = tool.run("sum", "x.npy", "--where=mask.npy", "--format=csv")
+    assert (done.returncode, int(done.stdout)) == (0, x.sum(where=mask))
+    (line,) = done.stderr.splitlines()
+    assert b"NumPy's rule" in line
+
+
 def test_skip_nan(tool):
     np.save("x.npy", [1.0, np.nan, 3.0])
     assert np.isnan(tool.array("mean", "x.npy"))

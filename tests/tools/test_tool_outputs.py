@@ -84,6 +84,24 @@ def test_heat_map_brightens_with_the_value(tool, scale):
     assert pixels[1, :3].tolist() == [[255, 0, 255], [0, 0, 0], [255, 255, 255]]
 
 
+def test_heat_map_range_log_and_zoom(tool):
+    np.save("x.npy", [[0.0, 1, 2, 3, 4]])
+    (shades,) = picture(tool, *IDENTITY)
+    np.save("x.npy", [[-9.0, -1, 0, 1, 9]])
+    assert_array_equal(picture(tool, *IDENTITY, "--range", "-2,2")[0], shades)
+    np.save("x.npy", [[1e-4, 1e-2, 1, 1e2, 1e4, 0]])
+    (logarithmic,) = picture(tool, *IDENTITY, "--log")
+    assert logarithmic.tolist() == [*shades.tolist(), [0, 0, 0]]
+    (narrowed,) = picture(tool, *IDENTITY, "--log", "--range=1,1e8")
+    assert_array_equal(narrowed[:5], shades[[0, 0, 0, 1, 2]])
+
+    np.save("x.npy", np.arange(6).reshape(2, 3))
+    zoomed = picture(tool, *IDENTITY).repeat(4, 0).repeat(4, 1)
+    assert_array_equal(picture(tool, *IDENTITY, "--zoom=4"), zoomed)
+    np.save("x.npy", np.zeros((99, 99)))
+    assert "limit" in tool.error(*IDENTITY, "--zoom=1000", "--output=out.png")
+
+
 def test_each_label_has_its_own_colour(tool):
     np.save("x.npy", np.stack([np.eye(150)] * 2))
     pixels = picture(tool, "argmax", "x.npy", "--axes=-1")

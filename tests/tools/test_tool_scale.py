@@ -52,3 +52,26 @@ def test_many_members(tool, safetensors_bytes):
     assert [row["max"] for row in rows] == values.tolist()
     report = tool.text("compare", "x.npz", "x.st", "--threads=2", limits=CAP)
     assert report.endswith(f"{count} of {count} tensors match\n")
+
+
+def test_more_files_than_descriptors_or_mappings(tool):
+    count = 33_000  # Twice this is above Linux's default of 65,530 mappings.
+    os.mkdir("dump")
+    for i in range(count):
+        with open(f"dump/{i}.bin", "wb") as file:
+            file.write(b"\0\0\0\1")
+    limits = {resource.RLIMIT_NOFILE: 16}
+    words = ["compare", "dump", "dump", "--dtype=int32", "--threads=4"]
+    report = tool.text(*words, limits=limits)
+    assert report.endswith(f"{count} of {count} tensors match\n")
+
+
+def test_a_comparison_larger_than_the_memory_cap(tool):
+    size = MIB << 20
+    for name, value in [("a.npy", 0), ("b.npy", 3)]:
+        x = np.lib.format.open_memmap(name, "w+", np.uint8, (size,))
+        x[: size // 50] = value
+        del x
+    words = ["compare", "a.npy", "b.npy", "--threads=2"]
+    (row,) = tool.json(*words, limits=CAP, code=1)
+    assert (row["mismatches"], row["p99_abs"]) == (size // 50, 3)

@@ -14,21 +14,36 @@ add_executable(reduce_tool
   commands/help.cc
   commands/op.cc
   commands/stats.cc
+  compare/columns.cc
+  compare/error_profile.cc
+  compare/html_charts.cc
+  compare/html_page.cc
+  compare/layer_check.cc
+  compare/overview.cc
+  compare/pairing.cc
+  compare/rules.cc
   flags.cc
+  input/folder.cc
   input/foreign_formats.cc
   input/formats.cc
   input/input_file.cc
+  input/layer_order.cc
   input/mapping.cc
+  input/mask.cc
   input/member.cc
+  input/name_list.cc
   input/npy.cc
   input/npz.cc
   input/onnx_tensor.cc
   input/safetensors.cc
+  input/shard_index.cc
+  input/sources.cc
   input/tensor_file.cc
   main.cc
   notation.cc
   opencl/loader.cc
   output/destination.cc
+  output/picture.cc
   output/report.cc
   output/results_numpy.cc
   output/results_png.cc

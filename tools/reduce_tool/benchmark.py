@@ -2,7 +2,7 @@
 
     python tools/reduce_tool/benchmark.py build/reduce_tool [CASE...]
 
-Needs a C++ compiler, NumPy, safetensors and huggingface_hub, and 1 GiB in TMPDIR.
+Needs a C++ compiler, safetensors, the `examples` extra, and 1 GiB in TMPDIR.
 Contenders alternate, files are cached, and their answers are checked to agree.
 """
 
@@ -53,6 +53,41 @@ for name in a_file.keys():
         mismatches=a.size - np.count_nonzero(np.isclose(a, b, equal_nan=True)),
         max_abs=error[error.argmax()], max_rel=relative[relative.argmax()],
         rmse=np.sqrt(error @ error / a.size), cosine=a @ b / np.sqrt((a @ a) * (b @ b)))
+print(json.dumps(rows, default=float))
+"""
+
+# The same figures as `compare`, but for its care over NaN and huge values, in
+# float32 and with as few passes and temporaries as NumPy allows.
+LAYERS = """
+import json, os, sys, numpy as np
+np.seterr(all="ignore")
+a_folder, b_folder = sys.argv[1:]
+rows = {}
+for file in sorted(set(os.listdir(a_folder)) & set(os.listdir(b_folder))):
+    a, b = (
+        np.load(f"{folder}/{file}").ravel().astype(np.float32, copy=False)
+        for folder in (a_folder, b_folder))
+    error = a - b
+    np.abs(error, out=error)
+    scale = np.abs(b)
+    relative = np.divide(error, scale, out=np.zeros_like(error), where=b != 0)
+    scale *= np.float32(1e-5)
+    scale += np.float32(1e-8)
+    far = error > scale
+    ee, bb = float(error @ error), float(b @ b)
+    row = dict(
+        mismatches=np.count_nonzero(far), first=far.argmax(),
+        max_abs=error[error.argmax()], max_rel=relative[relative.argmax()],
+        rmse=(ee / a.size) ** 0.5, mean_abs=error.mean(),
+        cosine=np.float64(a @ b) / (float(a @ a) * bb) ** 0.5,
+        sqnr_db=10 * np.log10(np.float64(bb) / ee), p99_abs=0)
+    if ee > 0:
+        place = 0.99 * (a.size - 1)
+        rank = int(place)
+        error.partition(rank)
+        low, high = error[rank], error[min(rank + 1, a.size - 1):].min()
+        row["p99_abs"] = low + (place - rank) * (high - low)
+    rows[file[:-4]] = row
 print(json.dumps(rows, default=float))
 """
 
@@ -118,11 +153,32 @@ def race_compare(tool: str, folder: Path) -> None:
     race_reports("compare", [tool, "compare", *paths], script, rtol=1e-2)
 
 
+def race_layers(tool: str, folder: Path) -> None:
+    example = Path(__file__).parents[2] / "examples" / "first_bad_layer.py"
+    output_of([sys.executable, str(example), str(folder), tool])
+    folders = [str(folder / "int8"), str(folder / "float32")]
+    ours = [tool, "compare", *folders, "--skip_unpaired", "--min_sqnr=-100"]
+    theirs = [sys.executable, "-c", LAYERS, *folders]
+    expected = json.loads(output_of(theirs))
+    rows = json.loads(output_of([*ours, "--format=json"]))
+    assert len(rows) == len(expected)
+    for row in rows:
+        keys = ["max_abs", "mean_abs", "p99_abs", "rmse"]
+        # The squares of a mask's fill value overflow in the script.
+        if row["huge"] == 0 and row["max_abs"] > 0:
+            keys += ["cosine", "sqnr_db"]
+        for key in keys:
+            value = expected[row["name"]][key]
+            assert np.isclose(row[key], value, 1e-3, 1e-3), (row, key, value)
+    race("layers", ours, theirs)
+
+
 CASES: dict[str, Callable[[str, Path], None]] = {
     "sum": race_sum,
     "start": race_start,
     "stats": race_stats,
     "compare": race_compare,
+    "layers": race_layers,
 }
 
 if __name__ == "__main__":

@@ -16,11 +16,14 @@ DEFINE_string(slice, "", "take part of each tensor first, as in ':,4:,::2'");
 DEFINE_string(dtype, "", "the element type of a raw dump");
 DEFINE_string(shape, "-1", "the shape of a raw dump; one extent may be -1");
 DEFINE_bool(raw, false, "it is a dump, even if it starts like a known format");
-DEFINE_string(output, "-", "write .npy, .npz, .png, .json, .csv or .txt");
-DEFINE_string(format, "text", "text, json, csv, npy, npz or png");
+DEFINE_string(output, "-",
+              "write .npy, .npz, .png, .json, .csv, .txt or .html");
+DEFINE_string(format, "text", "text, json, csv, npy, npz, png or html");
 DEFINE_int32(threads, 0, "how many threads (default: the available cores)");
 DEFINE_bool(verbose, false, "log what is read, and how long the steps take");
-DEFINE_string(axes, "", "such as 0,-1 (default: all, or -1 if the axis stays)");
+DEFINE_string(axes, "",
+              "such as 0,-1 (default: all, or -1 if the axis stays); for "
+              "compare, those of the classes");
 DEFINE_bool(keep_dims, false, "keep the reduced axes, with extent 1");
 DEFINE_string(out_dtype, "", "the result's type, if not the op's own");
 DEFINE_string(index_dtype, "int64", "int64 (the default), int32 or uint8");
@@ -37,7 +40,7 @@ DEFINE_double(eps, axisfold::ReduceDescriptor().eps,
 DEFINE_int64(k, 1, "how many to take");
 DEFINE_bool(smallest, false, "take the smallest, not the largest");
 DEFINE_double(threshold, 0, "what an element must exceed");
-DEFINE_double(scale, 1, "int8 or uint8 q stands for (q - zero_point) * scale");
+DEFINE_double(scale, 1, "an integer q stands for (q - zero_point) * scale");
 DEFINE_int32(zero_point, 0, "the input's zero point");
 DEFINE_double(out_scale, 1, "requantise the result with this scale");
 DEFINE_int32(out_zero_point, 0, "and this zero point");
@@ -47,6 +50,19 @@ DEFINE_double(atol, axisfold::Tolerance().atol,
               "absolute tolerance (default: 1e-8)");
 DEFINE_double(rtol, axisfold::Tolerance().rtol,
               "relative to B (default: 1e-5, and 0 for integers)");
+DEFINE_double(min_cosine, 0, "a tensor matches if its cosine is at least this");
+DEFINE_double(min_sqnr, 0, "the same for its SQNR, in dB");
+DEFINE_string(map, "",
+              "pairs of names that differ: A's, then B's, on each line");
+DEFINE_string(transpose, "", "permute A's tensors of this rank, as in 0,3,1,2");
+DEFINE_bool(skip_unpaired, false, "leave out tensors that only one side has");
+DEFINE_string(sort, "", "the worst first, by sqnr_db, cosine, max_abs, ...");
+DEFINE_string(order, "",
+              "of the layers: name, time, or a file that lists them");
+DEFINE_bool(wide, false, "text with every column and digit");
+DEFINE_string(range, "", "the values at the ends of a heat map's colours");
+DEFINE_bool(log, false, "a heat map on a logarithmic scale");
+DEFINE_int32(zoom, 1, "N by N pixels for each element");
 
 namespace axisfold::tool {
 namespace {
@@ -75,13 +91,27 @@ bool OpWithIndex(const Command& command) {
   return command.op != nullptr && command.op->has_index();
 }
 
+template <bool (*kApplies)(const Command&)>
+bool OrCompare(const Command& command) {
+  return kApplies(command) || command.kind == Command::kCompare;
+}
+
+bool OpWithPicture(const Command& command) {
+  return command.op != nullptr && command.op->num_results() == 1;
+}
+
+bool OpWithHeatMap(const Command& command) {
+  return OpWithPicture(command) && !command.op->has_index();
+}
+
 // NumPy's and PyTorch's words, and short forms.
 std::string WithoutAlias(const std::string& typed) {
   constexpr std::pair<const char*, const char*> kAliases[] = {
       {"axis", "axes"},          {"dim", "axes"},
       {"keepdim", "keep_dims"},  {"indextype", "index_dtype"},
       {"largest", "nosmallest"}, {"o", "output"},
-      {"out", "output"},         {"v", "verbose"}};
+      {"out", "output"},         {"v", "verbose"},
+      {"minsqnrdb", "min_sqnr"}};
   for (const auto& [alias, name] : kAliases) {
     if (Canonical(typed) == alias) return name;
   }
@@ -137,8 +167,9 @@ Status TakeFlag(const std::string& word, std::deque<std::string>& rest) {
   const size_t equals = word.find('=');
   AXISFOLD_ASSIGN_OR_RETURN(const TypedFlag flag,
                             FindFlag(word.substr(0, equals)));
-  if (equals != std::string::npos)
+  if (equals != std::string::npos) {
     return SetFlag(flag, word.substr(equals + 1));
+  }
   if (flag.info->placeholder == nullptr) {
     if (rest.empty() || !IsTruthValue(rest[0])) return SetFlag(flag, "true");
   } else if (rest.empty() || StartsWith(rest[0], "--")) {
@@ -186,18 +217,23 @@ const std::vector<FlagInfo>& AllFlags() {
       {"format", "FORMAT", Any},
       {"threads", "N", Any},
       {"verbose", nullptr, Any},
-      {"out_dtype", "TYPE", Is<Command::kOp>},
-      {"where", "FILE", Is<Command::kOp>},
-      {"where_name", "NAME", Is<Command::kOp>,
+      {"where", "FILE", OrCompare<Is<Command::kOp>>,
+       "the mask fits the shape of no tensor"},
+      {"where_name", "NAME", OrCompare<Is<Command::kOp>>,
        "the mask is one unnamed tensor"},
+      {"out_dtype", "TYPE", Is<Command::kOp>},
       {"skip_nan", nullptr, Is<Command::kOp>},
       {"backend", "NAME", Is<Command::kOp>},
-      {"axes", "AXES", OpOfForm<OpForm::kReduce, OpForm::kMap, OpForm::kTopK>},
+      {"axes", "AXES",
+       OrCompare<OpOfForm<OpForm::kReduce, OpForm::kMap, OpForm::kTopK>>,
+       "no pair of tensors has these axes"},
       {"keep_dims", nullptr, OpOfForm<OpForm::kReduce>},
       {"combine", nullptr, OpWith<kAccumulates>},
       {"index_dtype", "TYPE", OpWithIndex},
-      {"scale", "X", OpWith<kTakesQuantized>},
-      {"zero_point", "N", OpWith<kTakesQuantized>},
+      {"scale", "X", OrCompare<OpWith<kTakesQuantized>>,
+       "A has no integer tensor to dequantise (in archives, none whose "
+       "reference is a float)"},
+      {"zero_point", "N", OrCompare<OpWith<kTakesQuantized>>},
       {"out_scale", "X", OpWith<kTakesQuantized>},
       {"out_zero_point", "N", OpWith<kTakesQuantized>},
       {"ddof", "X", OpWith<kTakesDdof>},
@@ -206,16 +242,37 @@ const std::vector<FlagInfo>& AllFlags() {
       {"k", "N", OpOfForm<OpForm::kTopK>},
       {"smallest", nullptr, OpOfForm<OpForm::kTopK>},
       {"threshold", "X", OpOfForm<OpForm::kSelect>},
+      {"zoom", "N", OpWithPicture},
+      {"range", "LOW,HIGH", OpWithHeatMap},
+      {"log", nullptr, OpWithHeatMap},
+      {"order", "ORDER", OrCompare<Is<Command::kStats>>,
+       "it needs an archive or a folder: for `time` a folder, and for a file "
+       "one with names that it lists"},
+      {"wide", nullptr, OrCompare<Is<Command::kStats>>},
       {"histogram", nullptr, Is<Command::kStats>},
       {"bins", "N", Is<Command::kStats>},
       {"atol", "X", Is<Command::kCompare>},
       {"rtol", "X", Is<Command::kCompare>},
+      {"min_cosine", "X", Is<Command::kCompare>},
+      {"min_sqnr", "DB", Is<Command::kCompare>},
+      {"map", "FILE", Is<Command::kCompare>,
+       "no line of it names a tensor of each of two archives"},
+      {"transpose", "AXES", Is<Command::kCompare>,
+       "A has no paired tensor of that rank"},
+      {"skip_unpaired", nullptr, Is<Command::kCompare>,
+       "only two archives or folders are paired by name"},
+      {"sort", "FIGURE", Is<Command::kCompare>},
   };
   return flags;
 }
 
 bool WasGiven(const char* flag) {
   return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default;
+}
+
+Status CheckNeeds(const char* flag, const char* needed) {
+  if (!WasGiven(flag) || WasGiven(needed)) return {};
+  return InvalidArgument("--", flag, " needs --", needed);
 }
 
 void NoteEffect(std::string_view flag) {
@@ -254,8 +311,9 @@ StatusOr<CommandLine> ParseCommandLine(const std::vector<std::string>& words) {
       AXISFOLD_RETURN_IF_ERROR(TakeFlag(word, rest));
     }
   }
-  if (plain.empty())
+  if (plain.empty()) {
     return InvalidArgument("give an op and a file; see --help");
+  }
   if (plain[0] == "help") return CommandLine{{Command::kHelp, "help", ""}, {}};
 
   AXISFOLD_ASSIGN_OR_RETURN(const Command command, FindCommand(plain[0]));

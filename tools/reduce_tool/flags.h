@@ -46,6 +46,17 @@ DECLARE_bool(histogram);
 DECLARE_int32(bins);
 DECLARE_double(atol);
 DECLARE_double(rtol);
+DECLARE_double(min_cosine);
+DECLARE_double(min_sqnr);
+DECLARE_string(map);
+DECLARE_string(transpose);
+DECLARE_bool(skip_unpaired);
+DECLARE_string(sort);
+DECLARE_string(order);
+DECLARE_bool(wide);
+DECLARE_string(range);
+DECLARE_bool(log);
+DECLARE_int32(zoom);
 
 namespace axisfold::tool {
 
@@ -74,6 +85,9 @@ struct FlagInfo {
 const std::vector<FlagInfo>& AllFlags();
 
 bool WasGiven(const char* flag);
+
+// An error if `flag` was given without `needed`.
+Status CheckNeeds(const char* flag, const char* needed);
 
 // A flag takes effect or is a usage error. Code that acts on one that has an
 // `if_idle` says so, from any thread, and a command checks before it writes.

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <optional>
+#include <string>
 
 #include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/output/text.h"
+#include "tools/reduce_tool/spelling.h"
 
 namespace axisfold::tool {
 namespace {
-
-std::string_view Trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-}
 
 std::vector<std::string_view> Split(std::string_view text,
                                     const char* separators) {
@@ -99,6 +99,27 @@ StatusOr<Dims> ParseTuple(std::string_view text) {
     return InvalidArgument("the rank is above the limit of ", kMaxRank);
   }
   return values;
+}
+
+StatusOr<Axes> ParseAxes(std::string_view text) {
+  const std::string word = Canonical(text);
+  if (text.empty() || word == "none" || word == "all") return Axes::All();
+  AXISFOLD_ASSIGN_OR_RETURN(const Dims axes, ParseTuple(text));
+  return Axes::Exactly(axes);
+}
+
+StatusOr<Range> ParseRange(std::string_view text) {
+  std::vector<double> ends;
+  for (const std::string_view item : ListItems(text, ",:")) {
+    const std::string number(item);
+    char* end = nullptr;
+    ends.push_back(std::strtod(number.c_str(), &end));
+    if (number.empty() || *end != '\0' || !std::isfinite(ends.back())) {
+      return InvalidArgument("'", item, "' is not a finite number");
+    }
+  }
+  if (ends.size() == 2 && ends[0] < ends[1]) return Range{ends[0], ends[1]};
+  return InvalidArgument("'", text, "' is not LOW,HIGH with LOW below HIGH");
 }
 
 StatusOr<std::vector<Subscript>> ParseSubscripts(std::string_view text) {

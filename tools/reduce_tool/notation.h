@@ -1,4 +1,4 @@
-// Tuples and slices, as people type them in Python.
+// Tuples, ranges and slices, as people type them in Python.
 
 #ifndef AXISFOLD_TOOLS_REDUCE_TOOL_NOTATION_H_
 #define AXISFOLD_TOOLS_REDUCE_TOOL_NOTATION_H_
@@ -8,12 +8,24 @@
 #include <variant>
 #include <vector>
 
+#include "axisfold/reduce_descriptor.h"
 #include "axisfold/tensor_view.h"
 
 namespace axisfold::tool {
 
 // "0,-1", "(0, 2)", "[3]", "()" or "1x3x224x224".
 StatusOr<Dims> ParseTuple(std::string_view text);
+
+// A tuple, or all axes for "", "all" and "None".
+StatusOr<Axes> ParseAxes(std::string_view text);
+
+struct Range {
+  double low;
+  double high;
+};
+
+// "-1,1", "(0, 1e-3)" or "0:255".
+StatusOr<Range> ParseRange(std::string_view text);
 
 struct Ellipsis {};
 struct NewAxis {};

@@ -8,6 +8,8 @@
 #include <mutex>
 #include <string>
 
+#include "sdk/error.h"
+
 namespace axisfold::tool {
 namespace {
 
@@ -26,6 +28,17 @@ struct Bar {
   double begin = 0;
   double width = 1;
 } bar;
+
+constexpr int64_t kLargeTensorBytes = 8 << 20;
+// Opening and describing a tensor takes as long as reading this much.
+constexpr int64_t kOverheadBytes = 256 << 10;
+
+class ThisThread final : public Executor {
+ public:
+  void ParallelFor(int64_t count, Task task) override {
+    for (int64_t i = 0; i < count; ++i) task(i);
+  }
+};
 
 }  // namespace
 
@@ -76,6 +89,35 @@ bool Workers::IsWorthSharing(int64_t bytes) {
   // A job that is not shared is not seen, even if there is only one thread.
   return pool_.IsWorthSharing(bytes) ||
          (bar.enabled && Executor::IsWorthSharing(bytes));
+}
+
+std::vector<Status> ForEachTensor(
+    const std::vector<int64_t>& sizes, Executor& executor,
+    const std::function<Status(size_t index, Executor&)>& work) {
+  std::vector<size_t> small;
+  std::vector<size_t> large;
+  int64_t small_bytes = 0;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const bool is_small = sizes[i] < kLargeTensorBytes && sizes.size() > 1;
+    (is_small ? small : large).push_back(i);
+    if (is_small) small_bytes += sizes[i] + kOverheadBytes;
+  }
+  std::vector<Status> outcomes(sizes.size());
+  const auto run = [&](size_t i, Executor& threads) {
+    outcomes[i] = CatchOutOfMemory([&] { return work(i, threads); });
+  };
+  const int64_t parts = large.size() + (small.empty() ? 0 : 1);
+  for (size_t i = 0; i < large.size(); ++i) {
+    const ProgressPart part(i, parts);
+    run(large[i], executor);
+  }
+  if (small.empty()) return outcomes;
+  const ProgressPart part(large.size(), parts);
+  ThisThread alone;
+  const auto run_small = [&](int64_t i) { run(small[i], alone); };
+  (executor.IsWorthSharing(small_bytes) ? executor : alone)
+      .ParallelFor(small.size(), Task::Of(run_small));
+  return outcomes;
 }
 
 }  // namespace axisfold::tool

@@ -1,10 +1,14 @@
-// A progress bar on stderr. It appears after a second, and only on a terminal.
+// The tool's threads, and a progress bar on stderr that their work moves. It
+// appears after a second, and only on a terminal.
 
 #ifndef AXISFOLD_TOOLS_REDUCE_TOOL_PROGRESS_H_
 #define AXISFOLD_TOOLS_REDUCE_TOOL_PROGRESS_H_
 
 #include <cstdint>
+#include <functional>
+#include <vector>
 
+#include "axisfold/status.h"
 #include "axisfold/thread_pool.h"
 
 namespace axisfold::tool {
@@ -41,6 +45,12 @@ class Workers final : public Executor {
  private:
   ThreadPool pool_;
 };
+
+// Calls work(i, executor) for tensors of these sizes in bytes, and returns what
+// each call did. Threads share a large tensor, and take small ones whole.
+std::vector<Status> ForEachTensor(
+    const std::vector<int64_t>& sizes, Executor& executor,
+    const std::function<Status(size_t index, Executor&)>& work);
 
 }  // namespace axisfold::tool
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/input/layer_order.h"
 #include "tools/reduce_tool/output/text.h"
 #include "tools/reduce_tool/spelling.h"
 
@@ -10,6 +11,7 @@ namespace axisfold::tool {
 namespace {
 
 constexpr int kMaxThreads = 1024;
+constexpr int kMaxZoom = 1024;
 
 struct BackendInfo {
   const char* name;
@@ -28,7 +30,8 @@ struct FormatInfo {
 constexpr FormatInfo kFormats[] = {
     {"text", ".txt", Format::kText}, {"json", ".json", Format::kJson},
     {"csv", ".csv", Format::kCsv},   {"npy", ".npy", Format::kNpy},
-    {"npz", ".npz", Format::kNpz},   {"png", ".png", Format::kPng}};
+    {"npz", ".npz", Format::kNpz},   {"png", ".png", Format::kPng},
+    {"html", ".html", Format::kHtml}};
 
 // "float" is not here: it is 32 bits in C and PyTorch, and 64 in NumPy.
 StatusOr<DType> ParseDType(const char* flag, const std::string& typed) {
@@ -48,11 +51,6 @@ Status CheckRange(const char* flag, int value, int low, int high) {
   if (value >= low && value <= high) return {};
   return InvalidArgument(flag, " must be from ", low, " to ", high, ", not ",
                          value);
-}
-
-Status CheckNeeds(const char* flag, const char* needed) {
-  if (!WasGiven(flag) || WasGiven(needed)) return {};
-  return InvalidArgument("--", flag, " needs --", needed);
 }
 
 StatusOr<InputOptions> ParseInputOptions() {
@@ -88,6 +86,7 @@ StatusOr<Format> ChooseFormat(const Command& command) {
   for (const FormatInfo& info : kFormats) {
     if (EndsWith(Canonical(FLAGS_output), info.extension)) return info.format;
   }
+  if (EndsWith(Canonical(FLAGS_output), ".htm")) return Format::kHtml;
   for (const char* other : {".safetensors", ".pt", ".jpg", ".jpeg", ".tsv"}) {
     if (EndsWith(Canonical(FLAGS_output), other)) {
       return InvalidArgument("cannot write ", other, " files; see --help");
@@ -101,6 +100,9 @@ StatusOr<Destination> ParseDestination(const Command& command) {
   if (FLAGS_output.empty()) return InvalidArgument("--output needs a path");
   AXISFOLD_ASSIGN_OR_RETURN(const Format format, ChooseFormat(command));
   Destination destination{FLAGS_output, format};
+  if (format == Format::kHtml && command.kind != Command::kCompare) {
+    return InvalidArgument("only compare writes HTML");
+  }
   if (IsTextual(format)) {
     if (!EndsWith(FLAGS_output, ".npy") && !EndsWith(FLAGS_output, ".npz")) {
       return destination;
@@ -109,7 +111,9 @@ StatusOr<Destination> ParseDestination(const Command& command) {
                            " contradicts --output=", FLAGS_output);
   }
   if (command.op == nullptr) {
-    return InvalidArgument(command.name, " writes text, JSON or CSV");
+    return InvalidArgument(command.name, " writes ",
+                           command.kind == Command::kCompare ? "HTML, " : "",
+                           "text, JSON or CSV");
   }
   if (format == Format::kNpz || command.op->num_results() == 1) {
     return destination;
@@ -119,16 +123,12 @@ StatusOr<Destination> ParseDestination(const Command& command) {
                          "holds one; write an .npz");
 }
 
-StatusOr<Axes> ParseAxes(const OpInfo& op) {
+StatusOr<Axes> ChooseAxes(const OpInfo& op) {
   if (!WasGiven("axes") &&
       (op.form == OpForm::kMap || op.form == OpForm::kTopK)) {
     return Axes{-1};
   }
-  const std::string word = Canonical(FLAGS_axes);
-  if (FLAGS_axes.empty() || word == "none" || word == "all") return Axes::All();
-  AXISFOLD_ASSIGN_OR_RETURN(const Dims axes,
-                            About("--axes", ParseTuple(FLAGS_axes)));
-  return Axes::Exactly(axes);
+  return About("--axes", ParseAxes(FLAGS_axes));
 }
 
 // A parameter that no input could make valid is a usage error. The library
@@ -162,7 +162,7 @@ StatusOr<ReduceDescriptor> ParseDescriptor(const OpInfo& op) {
   }
 
   ReduceDescriptor descriptor{op.op};
-  AXISFOLD_ASSIGN_OR_RETURN(descriptor.axes, ParseAxes(op));
+  AXISFOLD_ASSIGN_OR_RETURN(descriptor.axes, ChooseAxes(op));
   descriptor.keep_dims = FLAGS_keep_dims;
   if (WasGiven("out_dtype")) {
     AXISFOLD_ASSIGN_OR_RETURN(descriptor.out_dtype,
@@ -196,6 +196,25 @@ StatusOr<ReduceDescriptor> ParseDescriptor(const OpInfo& op) {
   return descriptor;
 }
 
+StatusOr<PictureOptions> ParsePictureOptions(Format format) {
+  for (const char* flag : {"range", "log", "zoom"}) {
+    if (WasGiven(flag) && format != Format::kPng) {
+      return InvalidArgument("--", flag,
+                             " is for pictures: give --output=FILE.png");
+    }
+  }
+  AXISFOLD_RETURN_IF_ERROR(CheckRange("--zoom", FLAGS_zoom, 1, kMaxZoom));
+  PictureOptions options{std::nullopt, FLAGS_log, FLAGS_zoom};
+  if (!WasGiven("range")) return options;
+  AXISFOLD_ASSIGN_OR_RETURN(const Range range,
+                            About("--range", ParseRange(FLAGS_range)));
+  if (FLAGS_log && range.low <= 0) {
+    return InvalidArgument("with --log, --range must be above 0");
+  }
+  options.range = range;
+  return options;
+}
+
 Status ParseCommandOptions(Request& request) {
   if (request.command.op != nullptr) {
     AXISFOLD_ASSIGN_OR_RETURN(request.descriptor,
@@ -221,11 +240,16 @@ Status ParseCommandOptions(Request& request) {
   }
   if (FLAGS_histogram || WasGiven("bins")) request.histogram_bins = FLAGS_bins;
 
-  if (!(FLAGS_atol >= 0 && FLAGS_rtol >= 0)) {
-    return InvalidArgument("--atol and --rtol must be 0 or more");
+  if (WasGiven("order")) request.order = FLAGS_order;
+  request.wide = FLAGS_wide;
+  if (request.wide && request.output.format != Format::kText) {
+    return InvalidArgument(
+        "--wide is for text; the other formats have every column");
   }
-  request.tolerance = {FLAGS_atol, FLAGS_rtol,
-                       WasGiven("rtol") ? FLAGS_rtol : 0};
+  AXISFOLD_ASSIGN_OR_RETURN(request.picture,
+                            ParsePictureOptions(request.output.format));
+  if (request.command.kind != Command::kCompare) return {};
+  AXISFOLD_ASSIGN_OR_RETURN(request.rules, ParseComparisonRules());
   return {};
 }
 
@@ -245,6 +269,10 @@ Status CheckFiles(const Request& request) {
         command.op->has(kAccumulates) ? "; --combine reduces several" : "");
   }
   if (request.mask_file) inputs.push_back(*request.mask_file);
+  if (request.rules.map_file) inputs.push_back(*request.rules.map_file);
+  if (request.order && LayerOrder::IsPath(*request.order)) {
+    inputs.push_back(*request.order);
+  }
   if (std::count(inputs.begin(), inputs.end(), "-") > 1) {
     return InvalidArgument("standard input can be read only once");
   }
@@ -271,6 +299,7 @@ StatusOr<Request> ParseRequest(const std::vector<std::string>& words) {
   AXISFOLD_ASSIGN_OR_RETURN(request.output, ParseDestination(line.command));
   AXISFOLD_RETURN_IF_ERROR(
       CheckRange("--threads", FLAGS_threads, 0, kMaxThreads));
+  request.input.output = request.mask_input.output = request.output.path;
   request.threads = FLAGS_threads;
   request.verbose = FLAGS_verbose;
   AXISFOLD_RETURN_IF_ERROR(ParseCommandOptions(request));

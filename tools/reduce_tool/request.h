@@ -8,11 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "axisfold/inspect.h"
 #include "axisfold/reduce_descriptor.h"
+#include "tools/reduce_tool/compare/rules.h"
 #include "tools/reduce_tool/flags.h"
 #include "tools/reduce_tool/input/tensor_file.h"
 #include "tools/reduce_tool/output/destination.h"
+#include "tools/reduce_tool/output/results.h"
 
 namespace axisfold::tool {
 
@@ -24,15 +25,22 @@ struct Request {
   int threads = 0;
   bool verbose = false;
 
-  // For an op.
-  ReduceDescriptor descriptor;
+  // For an op and compare.
   std::optional<std::string> mask_file;
   InputOptions mask_input;
+
+  // For an op.
+  ReduceDescriptor descriptor;
+  PictureOptions picture;
   bool combine = false;
   bool on_opencl = false;
 
+  // For stats and compare.
+  std::optional<std::string> order;
+  bool wide = false;
+
   std::optional<int> histogram_bins;  // For stats.
-  Tolerance tolerance;                // For compare.
+  ComparisonRules rules;              // For compare.
 };
 
 // `words` are the arguments after the program's name.

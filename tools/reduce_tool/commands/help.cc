@@ -18,8 +18,9 @@ constexpr char kUsage[] = R"(Usage: reduce_tool OP FILE [FLAGS]
        reduce_tool compare A B [FLAGS]
        reduce_tool --help | --version
 
-Reduces, inspects and compares tensors. A FILE is .npy, .npz, .safetensors, an
-ONNX tensor, a raw dump, or - for a pipe.
+Reduces, inspects and compares tensors. A FILE is .npy, .npz, .safetensors or the
+index of its shards, an ONNX tensor, a raw dump, a folder of these, or - for a
+pipe.
 )";
 
 constexpr char kExamples[] = R"(
@@ -31,6 +32,8 @@ Examples:
   reduce_tool mean_std --combine images/*.npy --axes=0,1
   reduce_tool stats model.safetensors
   reduce_tool compare got.npz expected.npz --atol=1e-4
+  reduce_tool compare npu/ reference/ --min_cosine=0.99 --output=report.html
+  reduce_tool compare logits.npy expected.npy --axes=-1   # top-1 agreement, KL
 
 Exit status: 0 for success, 2 for a usage error, 1 for any other error.
 compare gives 0 for a match, 1 for a difference and 2 for trouble.
@@ -58,17 +61,21 @@ std::string Heading(std::string line, const std::vector<std::string>& names) {
 std::string ScopeOf(const FlagInfo& flag) {
   std::vector<std::string> with;
   std::vector<std::string> ops_without;
+  std::string start = "For ";
+  size_t num_ops = 0;
   for (const Command& command : AllCommands()) {
     if (flag.applies_to(command)) {
       with.emplace_back(command.name);
+      num_ops += command.op != nullptr ? 1 : 0;
+      if (command.op == nullptr) start.append(command.name).append(" and ");
     } else if (command.op != nullptr) {
       ops_without.emplace_back(command.name);
     }
   }
-  if (with.size() > kNumOps) return "\nFlags";
-  if (ops_without.empty()) return "\nFor every op";
-  return ops_without.size() < with.size()
-             ? Heading("For every op but", ops_without)
+  if (with.size() == AllCommands().size()) return "\nFlags";
+  if (ops_without.empty()) return "\n" + start + "every op";
+  return ops_without.size() < num_ops
+             ? Heading(start + "every op but", ops_without)
              : Heading("For", with);
 }
 

@@ -6,6 +6,7 @@
 #include "axisfold/reduce.h"
 #include "tools/reduce_tool/commands/commands.h"
 #include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/input/mask.h"
 #include "tools/reduce_tool/opencl/module.h"
 #include "tools/reduce_tool/output/results.h"
 #include "tools/reduce_tool/progress.h"
@@ -13,20 +14,22 @@
 namespace axisfold::tool {
 namespace {
 
-// The one tensor that the options pick from a file.
-struct Operand {
-  TensorFile file;
-  Array array;
-  std::string description;
-};
+// A mask that fits neither way is passed as it is, for the library to explain.
+std::optional<TensorView> MaskFor(const Mask* mask, const TensorView& x) {
+  if (mask == nullptr) return std::nullopt;
+  return mask->FittedTo(x.shape()).value_or(mask->view());
+}
 
-StatusOr<Operand> LoadOperand(const std::string& path,
-                              const InputOptions& options, Executor& executor) {
-  AXISFOLD_ASSIGN_OR_RETURN(TensorFile file, TensorFile::Open(path, options));
-  AXISFOLD_ASSIGN_OR_RETURN(const Member* member, file.OnlySelected());
-  AXISFOLD_ASSIGN_OR_RETURN(Array array, file.Load(*member, executor));
-  std::string description = file.Describe(*member);
-  return Operand{std::move(file), std::move(array), std::move(description)};
+// Calls reduce(x, where) on one member.
+template <typename Reducer>
+Status ReduceMember(const TensorFile& file, const Member& member,
+                    const Mask* mask, Executor& executor,
+                    const Reducer& reduce) {
+  AXISFOLD_ASSIGN_OR_RETURN(const Array x, file.Load(member, executor));
+  const std::optional<TensorView> where = MaskFor(mask, x.view);
+  AXISFOLD_RETURN_IF_ERROR(
+      About(file.Describe(member), reduce(x.view, where ? &*where : nullptr)));
+  return x.CheckUnchanged();
 }
 
 Output SecondOf(Results& results) {
@@ -44,30 +47,39 @@ Status Reduce(const Request& request, const TensorView& x,
                           SecondOf(results), where, &executor);
 }
 
-Status ReduceOneFile(const Request& request, const TensorView* where,
+Status ReduceOneFile(const Request& request, const Mask* mask,
                      Executor& executor, Results& results) {
-  AXISFOLD_ASSIGN_OR_RETURN(
-      const Operand x, LoadOperand(request.files[0], request.input, executor));
-  AXISFOLD_RETURN_IF_ERROR(CheckFlagsHadEffect());
-  AXISFOLD_RETURN_IF_ERROR(About(
-      x.description, Reduce(request, x.array.view, where, executor, results)));
-  return x.file.CheckUnchanged();
+  AXISFOLD_ASSIGN_OR_RETURN(const TensorFile file,
+                            TensorFile::Open(request.files[0], request.input));
+  AXISFOLD_ASSIGN_OR_RETURN(const Member* member, file.OnlySelected());
+  return ReduceMember(file, *member, mask, executor,
+                      [&](const TensorView& x, const TensorView* where) {
+                        return Reduce(request, x, where, executor, results);
+                      });
 }
 
-Status CombineFiles(const Request& request, const TensorView* where,
+Status CombineFiles(const Request& request, const Mask* mask,
                     Executor& executor, Results& results) {
   AXISFOLD_ASSIGN_OR_RETURN(Accumulator total,
                             Accumulator::Create(request.descriptor));
+  const auto update = [&](const TensorView& x, const TensorView* where) {
+    return total.Update(x, where, &executor);
+  };
   for (size_t i = 0; i < request.files.size(); ++i) {
-    const ProgressPart part(i, request.files.size());
+    const ProgressPart file_part(i, request.files.size());
     AXISFOLD_ASSIGN_OR_RETURN(
-        const Operand x,
-        LoadOperand(request.files[i], request.input, executor));
-    AXISFOLD_RETURN_IF_ERROR(
-        About(x.description, total.Update(x.array.view, where, &executor)));
-    AXISFOLD_RETURN_IF_ERROR(x.file.CheckUnchanged());
+        const TensorFile file,
+        TensorFile::Open(request.files[i], request.input));
+    // An archive's members may be images and labels, so the user must choose.
+    const bool takes_all = file.is_folder() || request.input.name;
+    AXISFOLD_RETURN_IF_ERROR(takes_all ? file.CheckSomeSelected()
+                                       : file.OnlySelected().status());
+    for (size_t j = 0; j < file.selected().size(); ++j) {
+      const ProgressPart member_part(j, file.selected().size());
+      AXISFOLD_RETURN_IF_ERROR(
+          ReduceMember(file, *file.selected()[j], mask, executor, update));
+    }
   }
-  AXISFOLD_RETURN_IF_ERROR(CheckFlagsHadEffect());
   return total.Finish(&results[0].tensor, SecondOf(results));
 }
 
@@ -76,27 +88,29 @@ StatusOr<Results> Compute(const Request& request, Executor& executor) {
   Results results(op.num_results());
   for (int i = 0; i < op.num_results(); ++i) results[i].info = op.results[i];
 
-  std::optional<Operand> mask;
-  if (request.mask_file) {
-    AXISFOLD_ASSIGN_OR_RETURN(
-        mask, LoadOperand(*request.mask_file, request.mask_input, executor));
-  }
+  // The op takes these, or says why it cannot.
+  for (const char* flag : {"where", "axes", "scale"}) NoteEffect(flag);
+  AXISFOLD_ASSIGN_OR_RETURN(
+      const auto mask,
+      Mask::Load(request.mask_file, request.mask_input, executor));
   const auto reduce = request.combine ? CombineFiles : ReduceOneFile;
-  AXISFOLD_RETURN_IF_ERROR(
-      reduce(request, mask ? &mask->array.view : nullptr, executor, results));
-  if (mask) AXISFOLD_RETURN_IF_ERROR(mask->file.CheckUnchanged());
+  AXISFOLD_RETURN_IF_ERROR(reduce(request, mask.get(), executor, results));
+  AXISFOLD_RETURN_IF_ERROR(CheckFlagsHadEffect());
+  if (mask) AXISFOLD_RETURN_IF_ERROR(mask->Finish());
   return results;
 }
 
-Status WriteResults(const Results& results, Format format, std::FILE* file) {
+Status WriteResults(const Results& results, const Request& request,
+                    std::FILE* file) {
   // clang-format off
-  switch (format) {
+  switch (request.output.format) {
     case Format::kText: WriteText(results, file); break;
     case Format::kJson: WriteJson(results, file); break;
     case Format::kCsv: WriteCsv(results, file); break;
     case Format::kNpy: return WriteNpy(results[0], file);
     case Format::kNpz: return WriteNpz(results, file);
-    case Format::kPng: return WritePng(results[0], file);
+    case Format::kPng: return WritePng(results[0], request.picture, file);
+    case Format::kHtml: break;
   }
   // clang-format on
   return {};
@@ -108,9 +122,8 @@ StatusOr<ExitCode> RunOp(const Request& request, Executor& executor) {
   AXISFOLD_ASSIGN_OR_RETURN(const Results results, Compute(request, executor));
   VLOG(1) << request.command.name << " gave shape "
           << results[0].tensor.shape();
-  AXISFOLD_RETURN_IF_ERROR(request.output.Write([&](std::FILE* file) {
-    return WriteResults(results, request.output.format, file);
-  }));
+  AXISFOLD_RETURN_IF_ERROR(request.output.Write(
+      [&](std::FILE* file) { return WriteResults(results, request, file); }));
   return kSuccess;
 }
 

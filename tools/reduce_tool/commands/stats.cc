@@ -8,6 +8,7 @@
 #include "sdk/geometry.h"
 #include "tools/reduce_tool/commands/commands.h"
 #include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/input/layer_order.h"
 #include "tools/reduce_tool/output/report.h"
 #include "tools/reduce_tool/output/text.h"
 #include "tools/reduce_tool/output/values.h"
@@ -19,20 +20,18 @@ namespace {
 constexpr int kBarWidth = 40;
 
 std::vector<Report::Column> Columns(bool histogram) {
-  std::vector<Report::Column> columns = {{"file", Report::kLeft},
-                                         {"name", Report::kLeft},
-                                         {"dtype", Report::kLeft},
-                                         {"shape", Report::kLeft},
-                                         {"min"},
-                                         {"max"},
-                                         {"mean"},
-                                         {"std"},
-                                         {"nan"},
-                                         {"inf"},
-                                         {"zeros"},
-                                         {"first_nan", Report::kLeft},
-                                         {"first_inf", Report::kLeft}};
-  if (histogram) columns.insert(columns.end(), {{"bin_edges"}, {"bin_counts"}});
+  std::vector<Report::Column> columns = {
+      {"file", Report::kName},        {"name", Report::kName},
+      {"dtype", Report::kWord, 5},    {"shape", Report::kWord, 3},
+      {"min", Report::kFigure},       {"max", Report::kFigure},
+      {"mean", Report::kFigure, 1},   {"std", Report::kFigure, 2},
+      {"nan", Report::kCount},        {"inf", Report::kCount},
+      {"zeros", Report::kCount, 7},   {"first_nan", Report::kWord, 4},
+      {"first_inf", Report::kWord, 6}};
+  if (histogram) {
+    columns.insert(columns.end(), {{"bin_edges", Report::kWord},
+                                   {"bin_counts", Report::kWord}});
+  }
   return columns;
 }
 
@@ -43,23 +42,32 @@ int EdgeDigits(const std::vector<double>& edges) {
   return std::clamp(Cast<int>(digits), 4, 17);
 }
 
+// Starts by ending the line of the title.
 std::string Drawn(const Histogram& histogram) {
   const auto& [edges, counts] = histogram;
   const int64_t tallest = *std::max_element(counts.begin(), counts.end());
   const int digits = EdgeDigits(edges);
   const int edge_width = digits + 7;  // With a sign, a point and an exponent.
   const int count_width = std::to_string(tallest).size();
-  std::string lines;
+  // On a linear scale, every count below one step would get the same bar.
+  const bool logarithmic = std::any_of(
+      counts.begin(), counts.end(),
+      [&](int64_t count) { return count > 0 && count < tallest / kBarWidth; });
+  const auto bar_length = [&](int64_t count) -> int64_t {
+    if (!logarithmic) return internal::CeilDiv(count * kBarWidth, tallest);
+    return 1 +
+           std::lround((kBarWidth - 1) * std::log(count) / std::log(tallest));
+  };
+  std::string lines = logarithmic ? " (bars on a log scale)\n" : "\n";
   for (size_t i = 0; i < counts.size(); ++i) {
     char label[128];
     std::snprintf(label, sizeof(label), "%*.*g .. %-*.*g %*" PRId64, edge_width,
                   digits, edges[i], edge_width, digits, edges[i + 1],
                   count_width, counts[i]);
     lines += label;
-    // Rounded up, so that a lone outlier shows.
     if (counts[i] > 0) {
       lines += ' ';
-      lines.append(internal::CeilDiv(counts[i] * kBarWidth, tallest), '#');
+      lines.append(bar_length(counts[i]), '#');
     }
     lines += '\n';
   }
@@ -85,19 +93,29 @@ class StatsCommand {
         report_(format_, Columns(request.histogram_bins.has_value())) {}
 
   StatusOr<ExitCode> Run() {
+    if (request_.order) {
+      AXISFOLD_ASSIGN_OR_RETURN(order_, LayerOrder::Read(*request_.order));
+    }
     for (size_t i = 0; i < request_.files.size(); ++i) {
       const ProgressPart part(i, request_.files.size());
-      GoOnAfter(AddFile(request_.files[i]));
+      const Status outcome = AddFile(request_.files[i]);
+      if (outcome.code() == kMisuse) return outcome;
+      GoOnAfter(outcome);
     }
     // A flag may have been meant for a file that could not be read.
     if (exit_code_ == kSuccess) AXISFOLD_RETURN_IF_ERROR(CheckFlagsHadEffect());
     // With nothing to report, an existing output file is left as it is.
     if (report_.empty() && exit_code_ != kSuccess) return exit_code_;
-    AXISFOLD_RETURN_IF_ERROR(report_.WriteTo(request_.output));
+    AXISFOLD_RETURN_IF_ERROR(report_.WriteTo(request_.output, request_.wide));
     return exit_code_;
   }
 
  private:
+  struct Entry {
+    std::vector<std::string> row;
+    std::string drawing;
+  };
+
   void GoOnAfter(const Status& status) {
     if (status.ok()) return;
     PrintError(status);
@@ -108,35 +126,68 @@ class StatsCommand {
     AXISFOLD_ASSIGN_OR_RETURN(const TensorFile file,
                               TensorFile::Open(path, request_.input));
     AXISFOLD_RETURN_IF_ERROR(file.CheckSomeSelected());
-    for (size_t i = 0; i < file.selected().size(); ++i) {
-      const ProgressPart part(i, file.selected().size());
-      GoOnAfter(AddTensor(file, *file.selected()[i]));
+    std::vector<const Member*> members = file.selected();
+    const std::string order = Arrange(file, members);
+    std::vector<int64_t> sizes;
+    sizes.reserve(members.size());
+    for (const Member* member : members) sizes.push_back(member->bytes);
+    std::vector<Entry> entries(members.size());
+    const std::vector<Status> outcomes =
+        ForEachTensor(sizes, executor_, [&](size_t i, Executor& executor) {
+          return Describe(file, *members[i], executor, entries[i]);
+        });
+    for (size_t i = 0; i < members.size(); ++i) {
+      GoOnAfter(outcomes[i]);
+      if (!outcomes[i].ok()) continue;
+      report_.AddRow(std::move(entries[i].row));
+      if (!entries[i].drawing.empty()) {
+        report_.AddDrawing(std::move(entries[i].drawing));
+      }
+    }
+    if (file.is_folder() && members.size() > 1) {
+      report_.AddSentence(Printable(file.name()) + " is ordered " + order);
     }
     return {};
   }
 
-  Status AddTensor(const TensorFile& file, const Member& member) {
-    AXISFOLD_ASSIGN_OR_RETURN(const Array x, file.Load(member, executor_));
+  // Applies --order, and says what the order is.
+  std::string Arrange(const TensorFile& file,
+                      std::vector<const Member*>& members) const {
+    if (!order_ || !file.is_archive()) return file.order();
+    std::vector<Layer> layers;
+    layers.reserve(members.size());
+    for (const Member* member : members) {
+      layers.push_back({member->name, member->modified_ns});
+    }
+    const std::optional<Ordering> ordering = order_->Of(layers);
+    if (!ordering) return file.order();
+    NoteEffect("order");
+    ordering->ApplyTo(members);
+    return ordering->description;
+  }
+
+  Status Describe(const TensorFile& file, const Member& member,
+                  Executor& executor, Entry& entry) const {
+    AXISFOLD_ASSIGN_OR_RETURN(const Array x, file.Load(member, executor));
     AXISFOLD_ASSIGN_OR_RETURN(const Summary summary,
-                              Summarize(x.view, &executor_));
+                              Summarize(x.view, &executor));
     std::optional<Histogram> histogram;
     if (request_.histogram_bins && summary.finite_count > 0) {
       AXISFOLD_ASSIGN_OR_RETURN(
           histogram,
           ComputeHistogram(x.view, ToDouble(summary.min), ToDouble(summary.max),
-                           *request_.histogram_bins, &executor_));
+                           *request_.histogram_bins, &executor));
     }
-    AXISFOLD_RETURN_IF_ERROR(file.CheckUnchanged());
+    AXISFOLD_RETURN_IF_ERROR(x.CheckUnchanged());
 
-    std::vector<std::string> row = Row(file, member, x.view.spec(), summary);
+    entry.row = Row(file, member, x.view.spec(), summary);
     if (histogram && format_ == Format::kText) {
-      report_.AddNote("\n" + Printable(file.Describe(member)) + "\n" +
-                      Drawn(*histogram));
+      entry.drawing =
+          "\n" + Printable(file.Describe(member)) + Drawn(*histogram);
     } else if (histogram) {
-      row.push_back(Listed(histogram->edges, format_));
-      row.push_back(Listed(histogram->counts, format_));
+      entry.row.push_back(Listed(histogram->edges, format_));
+      entry.row.push_back(Listed(histogram->counts, format_));
     }
-    report_.AddRow(std::move(row));
     return {};
   }
 
@@ -165,6 +216,7 @@ class StatsCommand {
   Executor& executor_;
   const Format format_;
   Report report_;
+  std::optional<LayerOrder> order_;
   ExitCode exit_code_ = kSuccess;
 };
 

@@ -9,7 +9,8 @@
 namespace axisfold::tool {
 namespace {
 
-using std::string_view_literals::operator""sv;
+using namespace std::
+    string_view_literals;  // NOLINT(google-build-using-namespace)
 
 constexpr size_t kNone = std::string_view::npos;
 
@@ -161,16 +162,18 @@ std::optional<std::string> DescribeForeignFormat(std::string_view file,
     return "a Git LFS pointer; `git lfs pull` gets the data";
   }
   for (const auto& [bytes, format, offset, unpacker] : kSignatures) {
-    if (offset > file.size() || !StartsWith(file.substr(offset), bytes))
+    if (offset > file.size() || !StartsWith(file.substr(offset), bytes)) {
       continue;
+    }
     if (unpacker == nullptr) return unread(format);
     return std::string(format) + "; use `" + unpacker +
            " FILE | reduce_tool OP -`";
   }
   if (const char* format = FormatByContent(file)) return unread(format);
   for (const auto& [extension, format] : kExtensions) {
-    if (EndsWith(path, extension))
+    if (EndsWith(path, extension)) {
       return unread(std::string("by its name ") + format);
+    }
   }
   return std::nullopt;
 }

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "axisfold/npy.h"
-#include "sdk/byte_order.h"
 #include "tools/reduce_tool/errors.h"
 #include "tools/reduce_tool/flags.h"
 #include "tools/reduce_tool/input/foreign_formats.h"
@@ -17,8 +16,10 @@
 namespace axisfold::tool {
 namespace {
 
+int64_t Length(const Bytes& file) { return file.view.size(); }
+
 StatusOr<Array> DecodeRaw(const Bytes& file, DType dtype, const Dims& given) {
-  const auto size = static_cast<int64_t>(file.view.size());
+  const int64_t size = Length(file);
   Dims shape = given;
   const int open = std::find(given.begin(), given.end(), -1) - given.begin();
   if (open < shape.size()) shape[open] = 1;
@@ -32,7 +33,8 @@ StatusOr<Array> DecodeRaw(const Bytes& file, DType dtype, const Dims& given) {
                        open < shape.size() ? "a multiple of " : "", unit,
                        " bytes, but there are ", size);
   }
-  return Array{{file.view.data(), spec}, file.owner};
+  const bool is_flat = given.size() == 1 && open == 0;
+  return Array{{file.view.data(), spec}, file.owner, std::nullopt, is_flat};
 }
 
 Contents RawContents(const Bytes& file, const RawOptions& raw) {
@@ -41,24 +43,24 @@ Contents RawContents(const Bytes& file, const RawOptions& raw) {
   const auto decode = [file, raw](Executor&) {
     return DecodeRaw(file, *raw.dtype, raw.shape);
   };
-  return {{{"", decode}}};
+  return {{{"", decode, Length(file)}}};
 }
 
 StatusOr<Contents> NpyContents(const Bytes& file) {
   Contents contents;
   for (const std::string_view part : SplitNpy(file.view)) {
-    const auto decode = [array = Bytes{part, file.owner}](Executor&) {
-      return DecodeNpy(array);
-    };
+    const Bytes array{part, file.owner};
+    const auto decode = [array](Executor&) { return DecodeNpy(array); };
     contents.members.push_back(
-        {std::to_string(contents.members.size()), decode});
+        {std::to_string(contents.members.size()), decode, Length(array)});
   }
   contents.is_archive = contents.members.size() > 1;
   return contents;
 }
 
 StatusOr<Contents> OnnxContents(const Bytes& file) {
-  return Contents{{{"", [file](Executor&) { return DecodeOnnxTensor(file); }}}};
+  const auto decode = [file](Executor&) { return DecodeOnnxTensor(file); };
+  return Contents{{{"", decode, Length(file)}}};
 }
 
 StatusOr<Contents> NpzContents(const Bytes& file) {
@@ -70,9 +72,14 @@ StatusOr<Contents> NpzContents(const Bytes& file) {
                          &entry](Executor& executor) -> StatusOr<Array> {
       AXISFOLD_ASSIGN_OR_RETURN(const Bytes npy,
                                 archive->Read(entry.index, executor));
-      return DecodeNpy(npy);
+      if (entry.is_named_npy || StartsWith(npy.view, kNpyMagic)) {
+        return DecodeNpy(npy);
+      }
+      const Opaque other{InvalidData("not a .npy file"),
+                         LooksLikeText(npy.view), "", npy.view};
+      return Array{{}, npy.owner, other};
     };
-    contents.members.push_back({entry.name, decode});
+    contents.members.push_back({entry.name, decode, entry.bytes});
   }
   return contents;
 }
@@ -84,13 +91,10 @@ StatusOr<Contents> SafetensorsContents(const Bytes& file) {
   for (SafetensorsEntry& entry : entries) {
     Member& member = contents.members.emplace_back();
     member.name = std::move(entry.name);
-    member.decode = [file,
-                     entry = std::move(entry)](Executor&) -> StatusOr<Array> {
-      AXISFOLD_ASSIGN_OR_RETURN(const TensorView view,
-                                ViewSafetensor(file.view, entry));
-      const auto* data = static_cast<const char*>(view.data());
-      return InHostOrder(file.From(data - file.view.data()), view.spec(),
-                         internal::kBigEndianHost);
+    member.bytes = std::clamp<int64_t>(
+        entry.data_offsets[1] - entry.data_offsets[0], 0, Length(file));
+    member.decode = [file, entry = std::move(entry)](Executor&) {
+      return DecodeSafetensor(file, entry);
     };
   }
   return contents;

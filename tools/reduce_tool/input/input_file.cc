@@ -6,25 +6,26 @@
 #include "tools/reduce_tool/progress.h"
 
 namespace axisfold::tool {
-namespace {
 
-const timespec& ModifiedAt(const struct stat& info) {
+int64_t ModifiedNs(const struct stat& info) {
 #ifdef __APPLE__
-  return info.st_mtimespec;
+  const timespec& time = info.st_mtimespec;
 #else
-  return info.st_mtim;
+  const timespec& time = info.st_mtim;
 #endif
+  // Unsigned, since a file may claim any date.
+  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
 }
 
-}  // namespace
-
 StatusOr<InputFile> InputFile::Open(const std::string& path,
-                                    const StreamLimit& limit) {
+                                    const StreamLimit& limit,
+                                    int64_t copy_limit) {
   InputFile input;
-  input.name_ = path == "-" ? "standard input" : path;
-  input.file_.reset(path == "-" ? fdopen(dup(STDIN_FILENO), "rb")
-                                : std::fopen(path.c_str(), "rb"));
-  const int fd = input.file_ == nullptr ? -1 : fileno(input.file_.get());
+  input.is_stdin_ = path == "-";
+  input.name_ = NameOfInput(path);
+  const internal::File file(input.is_stdin_ ? fdopen(dup(STDIN_FILENO), "rb")
+                                            : std::fopen(path.c_str(), "rb"));
+  const int fd = file == nullptr ? -1 : fileno(file.get());
   if (fd < 0 || fstat(fd, &input.as_opened_) != 0) {
     return internal::SystemError("cannot open", input.name_);
   }
@@ -33,24 +34,25 @@ StatusOr<InputFile> InputFile::Open(const std::string& path,
   }
 
   const int64_t size = input.as_opened_.st_size;
-  input.mapped_ = S_ISREG(input.as_opened_.st_mode) && size > 0 &&
-                  lseek(fd, 0, SEEK_CUR) == 0;
-  if (input.mapped_) {
+  input.is_regular_ = S_ISREG(input.as_opened_.st_mode) && size > 0 &&
+                      lseek(fd, 0, SEEK_CUR) == 0;
+  if (input.is_regular_) {
+    const auto load = size <= copy_limit ? CopyFile : MapFile;
     AXISFOLD_ASSIGN_OR_RETURN(input.bytes_,
-                              MapFile(input.file_.get(), size, input.name_));
+                              load(file.get(), size, input.name_));
   } else {
-    AXISFOLD_RETURN_IF_ERROR(input.ReadStream(limit));
+    AXISFOLD_RETURN_IF_ERROR(input.ReadStream(file.get(), limit));
   }
   return input;
 }
 
-Status InputFile::ReadStream(const StreamLimit& limit) {
+Status InputFile::ReadStream(std::FILE* stream, const StreamLimit& limit) {
   Spool spool;
   std::string chunk(kChunkBytes, '\0');
   int64_t wanted = 0;
   do {
-    chunk.resize(std::fread(chunk.data(), 1, chunk.size(), file_.get()));
-    if (std::ferror(file_.get()) != 0) {
+    chunk.resize(std::fread(chunk.data(), 1, chunk.size(), stream));
+    if (std::ferror(stream) != 0) {
       return internal::SystemError("cannot read", name_);
     }
     if (spool.size() == 0) {
@@ -58,20 +60,21 @@ Status InputFile::ReadStream(const StreamLimit& limit) {
     }
     AXISFOLD_RETURN_IF_ERROR(spool.Append(chunk));
     ShowProgress("reading", spool.size(), 0);
-  } while (std::feof(file_.get()) == 0 && spool.size() <= wanted);
+  } while (std::feof(stream) == 0 && spool.size() <= wanted);
   AXISFOLD_ASSIGN_OR_RETURN(bytes_, std::move(spool).Finish());
   return {};
 }
 
 Status InputFile::CheckUnchanged() const {
-  if (!mapped_) return {};
+  if (!is_regular_) return {};
   struct stat now {};
-  if (fstat(fileno(file_.get()), &now) != 0) {
-    return internal::SystemError("cannot read", name_);
-  }
-  if (now.st_size == as_opened_.st_size &&
-      ModifiedAt(now).tv_sec == ModifiedAt(as_opened_).tv_sec &&
-      ModifiedAt(now).tv_nsec == ModifiedAt(as_opened_).tv_nsec) {
+  const int found =
+      is_stdin_ ? fstat(STDIN_FILENO, &now) : stat(name_.c_str(), &now);
+  // If the name is gone or is another file's, the mapping is still of the old.
+  if (found != 0 || now.st_dev != as_opened_.st_dev ||
+      now.st_ino != as_opened_.st_ino ||
+      (now.st_size == as_opened_.st_size &&
+       ModifiedNs(now) == ModifiedNs(as_opened_))) {
     return {};
   }
   return Error(StatusCode::kIoError, name_, ": the file ",

@@ -3,11 +3,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <list>
+#include <mutex>
 
+#include "axisfold/buffer.h"
 #include "tools/reduce_tool/errors.h"
 #include "tools/reduce_tool/output/text.h"
 
@@ -22,14 +23,31 @@ struct Mapping {
   std::string last_words;  // Made in advance: a signal handler cannot allocate.
 };
 
-// This changes only while no thread reads a mapping, so the handler may walk
-// it.
+// The handler may take the lock: the thread that faults is reading a mapping,
+// and so does not hold it.
+std::mutex mappings_mutex;
 std::list<Mapping> mappings;
 int exit_code_if_shrunk = EXIT_FAILURE;
 
+std::mutex spare_mutex;
+std::list<Buffer> spare_buffers;
+
+// A list of one, so that giving it back allocates nothing.
+std::shared_ptr<std::list<Buffer>> BorrowBuffer() {
+  const auto give_back = [](std::list<Buffer>* loan) {
+    const std::lock_guard lock(spare_mutex);
+    spare_buffers.splice(spare_buffers.begin(), *loan);
+    delete loan;
+  };
+  std::shared_ptr<std::list<Buffer>> loan(new std::list<Buffer>, give_back);
+  const std::lock_guard lock(spare_mutex);
+  if (spare_buffers.empty()) spare_buffers.emplace_back();
+  loan->splice(loan->begin(), spare_buffers, spare_buffers.begin());
+  return loan;
+}
+
 void OnBusError(int signal, siginfo_t* info, void* /*context*/) {
-  static std::atomic_flag reported = ATOMIC_FLAG_INIT;
-  while (reported.test_and_set()) pause();  // Another thread is ending it.
+  mappings_mutex.lock();  // For good, so that only one thread reports.
   for (const Mapping& mapping : mappings) {
     if (info->si_addr < mapping.begin || info->si_addr >= mapping.end) continue;
     const std::string& line = mapping.last_words;
@@ -56,17 +74,38 @@ StatusOr<Bytes> MapFile(std::FILE* file, int64_t size,
   void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
   if (address == MAP_FAILED) return internal::SystemError("cannot map", name);
   const auto* begin = static_cast<const char*>(address);
-  const auto entry = mappings.insert(
-      mappings.end(),
-      {begin, begin + size,
-       ErrorLine(name + ": the file shrank, or its device failed, while it was "
-                        "being read")});
+  Mapping mapping{
+      begin, begin + size,
+      ErrorLine(
+          name +
+          ": the file shrank, or its device failed, while it was being read")};
+  std::unique_lock lock(mappings_mutex);
+  const auto entry = mappings.insert(mappings.end(), std::move(mapping));
+  lock.unlock();
   const auto unmap = [entry, size](void* mapped) {
-    mappings.erase(entry);
+    {
+      const std::lock_guard lock(mappings_mutex);
+      mappings.erase(entry);
+    }
     munmap(mapped, size);
   };
   return Bytes{{begin, static_cast<size_t>(size)},
                std::shared_ptr<void>(address, unmap)};
+}
+
+StatusOr<Bytes> CopyFile(std::FILE* file, int64_t size,
+                         const std::string& name) {
+  const auto loan = BorrowBuffer();
+  AXISFOLD_RETURN_IF_ERROR(loan->front().Reserve(size));
+  auto* data = reinterpret_cast<char*>(loan->front().data());
+  int64_t done = 0;
+  while (done < size) {
+    const ssize_t count = pread(fileno(file), data + done, size - done, done);
+    if (count < 0) return internal::SystemError("cannot read", name);
+    if (count == 0) break;
+    done += count;
+  }
+  return Bytes{{data, static_cast<size_t>(done)}, loan};
 }
 
 StatusOr<TemporaryFile> TemporaryFile::Create() {

@@ -33,6 +33,11 @@ void ExitIfMappedFileShrinks(int exit_code);
 
 StatusOr<Bytes> MapFile(std::FILE* file, int64_t size, const std::string& name);
 
+// Reads into memory that is used again once it is released. For a run of small
+// files, that is faster than mapping each and unmapping it.
+StatusOr<Bytes> CopyFile(std::FILE* file, int64_t size,
+                         const std::string& name);
+
 // An unlinked file under $TMPDIR.
 struct TemporaryFile {
   static StatusOr<TemporaryFile> Create();

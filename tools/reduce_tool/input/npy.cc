@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <optional>
+#include <sstream>
 
 #include "axisfold/npy.h"
 #include "sdk/npy_header.h"
@@ -12,8 +13,8 @@ namespace axisfold::tool {
 namespace {
 
 // Where the first array ends, even if it holds text or complex numbers.
-std::optional<size_t> EndOfArray(std::string_view file) {
-  const StatusOr<NpyFields> fields = ParseNpyFields(file);
+std::optional<size_t> EndOfArray(std::string_view head, size_t size) {
+  const StatusOr<NpyFields> fields = ParseNpyFields(head.substr(0, size));
   if (!fields.ok()) return std::nullopt;
   const std::string_view descr = fields->descr;
   const size_t digits = descr.find_first_of("0123456789");
@@ -26,8 +27,7 @@ std::optional<size_t> EndOfArray(std::string_view file) {
   for (const int64_t extent : fields->shape) {
     overflow |= __builtin_mul_overflow(bytes, extent, &bytes);
   }
-  if (overflow || bytes > file.size() - fields->data_offset)
-    return std::nullopt;
+  if (overflow || bytes > size - fields->data_offset) return std::nullopt;
   return fields->data_offset + bytes;
 }
 
@@ -35,11 +35,25 @@ std::string_view AfterZeros(std::string_view bytes) {
   return bytes.substr(std::min(bytes.find_first_not_of('\0'), bytes.size()));
 }
 
+// Writers lay out a header in their own ways, so only its meaning is kept.
+Opaque AsOpaque(std::string_view file, const Status& why) {
+  const StatusOr<NpyFields> fields = ParseNpyFields(file);
+  if (!fields.ok()) return {why, false, "", file};
+  std::ostringstream layout;
+  layout << fields->descr << ' ' << fields->fortran_order << fields->shape;
+  const bool is_text = fields->descr.find_first_of("SU") < 2;
+  return {why, is_text, layout.str(), file.substr(fields->data_offset)};
+}
+
 }  // namespace
+
+bool IsOneNpyArray(std::string_view head, size_t size) {
+  return EndOfArray(head, size) == size;
+}
 
 std::vector<std::string_view> SplitNpy(std::string_view file) {
   std::vector<std::string_view> arrays;
-  while (const std::optional<size_t> end = EndOfArray(file)) {
+  while (const std::optional<size_t> end = EndOfArray(file, file.size())) {
     const std::string_view rest = AfterZeros(file.substr(*end));
     if (!StartsWith(rest, kNpyMagic)) break;
     arrays.push_back(file.substr(0, *end));
@@ -50,8 +64,13 @@ std::vector<std::string_view> SplitNpy(std::string_view file) {
 }
 
 StatusOr<Array> DecodeNpy(const Bytes& file) {
-  AXISFOLD_ASSIGN_OR_RETURN(const NpyLayout layout,
-                            ParseNpyHeader(file.view, file.view.size()));
+  const StatusOr<NpyLayout> parsed =
+      ParseNpyHeader(file.view, file.view.size());
+  if (parsed.status().code() == StatusCode::kInvalidType) {
+    return Array{{}, file.owner, AsOpaque(file.view, parsed.status())};
+  }
+  if (!parsed.ok()) return parsed.status();
+  const NpyLayout& layout = *parsed;
   const Bytes data = file.From(layout.data_offset);
   const std::string_view tail = data.view.substr(layout.spec.dense_bytes());
   if (const std::string_view next = AfterZeros(tail); !next.empty()) {

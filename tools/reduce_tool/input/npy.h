@@ -10,6 +10,10 @@
 
 namespace axisfold::tool {
 
+// Whether a file of `size` bytes that starts with `head` is one array and no
+// more.
+bool IsOneNpyArray(std::string_view head, size_t size);
+
 // Cuts `file` where each array starts. Whatever cannot be understood stays with
 // the last part, for DecodeNpy to report.
 std::vector<std::string_view> SplitNpy(std::string_view file);

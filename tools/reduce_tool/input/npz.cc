@@ -60,8 +60,9 @@ bool IsOneArchive(std::string_view file) {
       StartsWith(locator, "PK\6\7")) {
     directory_end = FieldAt(locator, 8, 8);
     const std::string_view end64 = Skip(file, directory_end);
-    if (end64.size() != locator.size() + 12 + FieldAt(end64, 4, 8))
+    if (end64.size() != locator.size() + 12 + FieldAt(end64, 4, 8)) {
       return false;
+    }
     directory = FieldAt(end64, 48, 8);
     size = FieldAt(end64, 40, 8);
   }
@@ -92,8 +93,13 @@ uint32_t Checksum(std::string_view bytes, Executor& executor) {
 
 // Refuses a member whose sizes disagree, before the bulk of it is inflated.
 Status CheckDeclaredSize(std::string_view head, int64_t declared) {
-  AXISFOLD_ASSIGN_OR_RETURN(const NpyLayout layout,
-                            ParseNpyHeader(head, declared));
+  const StatusOr<NpyLayout> parsed = ParseNpyHeader(head, declared);
+  if (!StartsWith(head, kNpyMagic) ||
+      parsed.status().code() == StatusCode::kInvalidType) {
+    return {};  // Not numbers, and so of any size.
+  }
+  if (!parsed.ok()) return parsed.status();
+  const NpyLayout& layout = *parsed;
   const int64_t needed = layout.data_offset + layout.spec.dense_bytes();
   if (needed == declared) return {};
   return InvalidData("damaged archive member: it declares ", declared,
@@ -168,8 +174,12 @@ StatusOr<NpzArchive> NpzArchive::Open(const Bytes& file) {
     }
     // Folders, and what macOS adds when it makes an archive.
     if (EndsWith(name, "/") || StartsWith(name, "__MACOSX/")) continue;
-    if (EndsWith(name, ".npy")) name.remove_suffix(4);
-    npz.entries_.push_back({std::string(name), info.index});
+    const bool is_named_npy = EndsWith(name, ".npy");
+    if (is_named_npy) name.remove_suffix(4);
+    const auto bytes =
+        static_cast<int64_t>(std::min<uint64_t>(info.size, INT64_MAX / 4));
+    npz.entries_.push_back(
+        {std::string(name), info.index, bytes, is_named_npy});
   }
   if (IsOneArchive(file.view)) return npz;
   return InvalidData(
@@ -178,6 +188,7 @@ StatusOr<NpzArchive> NpzArchive::Open(const Bytes& file) {
 }
 
 StatusOr<Bytes> NpzArchive::Read(uint64_t index, Executor& executor) const {
+  const std::lock_guard lock(*mutex_);
   zip_t* archive = zip_->archive();
   zip_stat_t info;
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
@@ -191,6 +202,7 @@ StatusOr<Bytes> NpzArchive::Read(uint64_t index, Executor& executor) const {
 
 StatusOr<Bytes> NpzArchive::Locate(zip_file_t* member, const zip_stat_t& info,
                                    Executor& executor) const {
+  if (info.size == 0) return Bytes{};
   // libzip has no call for where a member's data starts, but reading its first
   // byte leaves our stream just past it.
   char first = 0;

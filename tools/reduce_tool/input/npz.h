@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,14 +23,16 @@ class NpzArchive {
   struct Entry {
     std::string name;  // Without ".npy".
     uint64_t index;
+    int64_t bytes;
+    bool is_named_npy;
   };
 
   static StatusOr<NpzArchive> Open(const Bytes& file);
 
   const std::vector<Entry>& entries() const { return entries_; }
 
-  // The member's .npy file, with its checksum verified. One that is stored is
-  // not copied.
+  // The member's file, with its checksum verified. One that is stored is not
+  // copied. Threads take turns.
   StatusOr<Bytes> Read(uint64_t index, Executor& executor) const;
 
  private:
@@ -40,6 +43,7 @@ class NpzArchive {
   internal::File stream_;
   std::unique_ptr<ZipStream> zip_;
   std::vector<Entry> entries_;
+  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
 };
 
 }  // namespace axisfold::tool

@@ -109,8 +109,9 @@ struct Outline {
                       [&](uint64_t extent) { shape.push_back(extent); });
       } else if (reader.tag() == kDataType &&
                  reader.has_wire_type(Wire::varint)) {
-        if (type != nullptr)
+        if (type != nullptr) {
           return Damaged("a second tensor follows the first");
+        }
         const uint64_t index = reader.get_uint64() - 1;
         if (index >= std::size(kTypes)) return Damaged("its type is unknown");
         type = &kTypes[index];
@@ -254,8 +255,10 @@ StatusOr<Array> DecodeOnnxTensor(const Bytes& file) {
   }
   const OnnxType& type = *outline.type;
   if (!type.dtype) {
-    return Error(StatusCode::kInvalidType, "ONNX type ", type.name,
-                 " is not supported");
+    const Status why = Error(StatusCode::kInvalidType, "ONNX type ", type.name,
+                             " is not supported");
+    return Array{
+        {}, file.owner, Opaque{why, type.field == kStringData, "", file.view}};
   }
   const TensorSpec spec(*type.dtype, outline.shape);
   AXISFOLD_RETURN_IF_ERROR(spec.Validate());

@@ -211,24 +211,34 @@ StatusOr<std::vector<SafetensorsEntry>> ListSafetensors(std::string_view file) {
   return std::move(collector.entries);
 }
 
-StatusOr<TensorView> ViewSafetensor(std::string_view file,
-                                    const SafetensorsEntry& entry) {
-  AXISFOLD_ASSIGN_OR_RETURN(const DType dtype, ParseType(entry.dtype));
-  const TensorSpec spec(dtype, entry.shape);
-  AXISFOLD_RETURN_IF_ERROR(spec.Validate());
-  const std::string_view data = file.substr(kLengthBytes + HeaderBytes(file));
+StatusOr<Array> DecodeSafetensor(const Bytes& file,
+                                 const SafetensorsEntry& entry) {
+  const Bytes data = file.From(kLengthBytes + HeaderBytes(file.view));
   const int64_t begin = entry.data_offsets[0];
   const int64_t end = entry.data_offsets[1];
-  if (end > static_cast<int64_t>(data.size())) {
+  const StatusOr<DType> dtype = ParseType(entry.dtype);
+  const TensorSpec spec(dtype.ok() ? *dtype : DType::kUInt8, entry.shape);
+  AXISFOLD_RETURN_IF_ERROR(spec.Validate());
+  if (end > static_cast<int64_t>(data.view.size())) {
     return InvalidData("truncated or damaged: data_offsets end at ", end,
-                       ", outside the file's ", data.size(), " bytes of data");
+                       ", outside the file's ", data.view.size(),
+                       " bytes of data");
+  }
+  if (!dtype.ok()) {
+    if (begin > end) return dtype.status();
+    std::ostringstream layout;
+    layout << entry.dtype << spec.shape;
+    return Array{{},
+                 file.owner,
+                 Opaque{dtype.status(), false, layout.str(),
+                        data.view.substr(begin, end - begin)}};
   }
   if (end - begin != spec.dense_bytes()) {
-    return InvalidData(dtype, " of shape ", spec.shape, " needs ",
+    return InvalidData(spec.dtype, " of shape ", spec.shape, " needs ",
                        spec.dense_bytes(), " bytes, but data_offsets span ",
                        end - begin);
   }
-  return TensorView(data.data() + begin, spec);
+  return InHostOrder(data.From(begin), spec, internal::kBigEndianHost);
 }
 
 }  // namespace axisfold::tool

@@ -9,11 +9,11 @@
 #include <string_view>
 #include <vector>
 
-#include "axisfold/tensor_view.h"
+#include "tools/reduce_tool/input/member.h"
 
 namespace axisfold::tool {
 
-// What the header says about one tensor. ViewSafetensor checks it, so that a
+// What the header says about one tensor. DecodeSafetensor checks it, so that a
 // member which cannot be read does not hide the others.
 struct SafetensorsEntry {
   std::string name;
@@ -29,8 +29,8 @@ bool LooksLikeSafetensors(std::string_view head);
 StatusOr<std::vector<SafetensorsEntry>> ListSafetensors(std::string_view file);
 
 // `entry` is one that ListSafetensors gave for `file`.
-StatusOr<TensorView> ViewSafetensor(std::string_view file,
-                                    const SafetensorsEntry& entry);
+StatusOr<Array> DecodeSafetensor(const Bytes& file,
+                                 const SafetensorsEntry& entry);
 
 }  // namespace axisfold::tool
 

@@ -4,9 +4,13 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "tools/reduce_tool/errors.h"
 #include "tools/reduce_tool/flags.h"
+#include "tools/reduce_tool/input/folder.h"
+#include "tools/reduce_tool/input/name_list.h"
+#include "tools/reduce_tool/output/destination.h"
 #include "tools/reduce_tool/output/text.h"
 
 namespace axisfold::tool {
@@ -47,14 +51,18 @@ bool AnyName(const std::string& /*name*/) { return true; }
 
 StatusOr<TensorFile> TensorFile::Open(const std::string& path,
                                       const InputOptions& options) {
-  const auto limit = [&](std::string_view head) {
-    return StreamLimit(head, path, options.raw);
-  };
-  AXISFOLD_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(path, limit));
-  TensorFile file(std::move(input), options);
-  AXISFOLD_ASSIGN_OR_RETURN(
-      file.contents_,
-      About(file.name(), ListContents(file.input_.bytes(), path, options.raw)));
+  TensorFile file(options);
+  file.name_ = NameOfInput(path);
+  std::error_code ignored;  // Opening it will give the cause.
+  const bool is_folder =
+      path != "-" && std::filesystem::is_directory(path, ignored);
+  AXISFOLD_ASSIGN_OR_RETURN(file.contents_, is_folder
+                                                ? ListFolder(path, options)
+                                                : ListSource(path, options));
+  if (const auto& others = file.contents_.other_files; !others.empty()) {
+    PrintNote(path + ": left out, as no tensor was found in " +
+              FirstFew(others));
+  }
   if (!file.is_archive()) file.contents_.members[0].name = file.name();
   file.Select();
   return file;
@@ -71,15 +79,17 @@ void TensorFile::Select() {
                      [&](const std::string& name) { return name == wanted; });
   if (!selected_.empty()) return;
   selected_ = Filter(contents_.members, [&](const std::string& name) {
-    return name + ".npy" == wanted ||
+    return name == WithoutExtension(wanted) ||
            fnmatch(wanted.c_str(), name.c_str(), 0) == 0;
   });
 }
 
 Status TensorFile::CheckSomeSelected() const {
   if (!selected_.empty()) return {};
-  if (contents_.members.empty())
-    return InvalidData(name(), " holds no tensors");
+  if (contents_.members.empty()) {
+    return InvalidData(name(), is_folder() ? " is a directory that" : "",
+                       " holds no tensors");
+  }
   return InvalidArgument(name(), " has no tensor named '", *options_->name,
                          "'; it holds ",
                          ListNames(Filter(contents_.members, AnyName)));
@@ -94,16 +104,27 @@ StatusOr<const Member*> TensorFile::OnlySelected() const {
                          ListNames(selected_));
 }
 
+StatusOr<Array> TensorFile::Decode(const Member& member,
+                                   Executor& executor) const {
+  StatusOr<Array> array = member.decode(executor);
+  return array.ok() ? array : About(Describe(member), array.status());
+}
+
+StatusOr<TensorView> TensorFile::Sliced(const Member& member,
+                                        const Array& array) const {
+  if (array.opaque) return About(Describe(member), array.opaque->why);
+  StatusOr<TensorView> view = Subscripted(array.view, options_->slice);
+  if (!view.ok()) return About(Describe(member) + ": --slice", view.status());
+  VLOG(1) << Printable(Describe(member)) << ": " << NameOf(view->dtype())
+          << ", shape " << view->shape() << ", byte strides "
+          << view->spec().byte_strides;
+  return view;
+}
+
 StatusOr<Array> TensorFile::Load(const Member& member,
                                  Executor& executor) const {
-  AXISFOLD_ASSIGN_OR_RETURN(Array array,
-                            About(Describe(member), member.decode(executor)));
-  AXISFOLD_ASSIGN_OR_RETURN(array.view,
-                            About(Describe(member) + ": --slice",
-                                  Subscripted(array.view, options_->slice)));
-  VLOG(1) << Printable(Describe(member)) << ": " << NameOf(array.view.dtype())
-          << ", shape " << array.view.shape() << ", byte strides "
-          << array.view.spec().byte_strides;
+  AXISFOLD_ASSIGN_OR_RETURN(Array array, Decode(member, executor));
+  AXISFOLD_ASSIGN_OR_RETURN(array.view, Sliced(member, array));
   return array;
 }
 

@@ -20,9 +20,11 @@ Status Destination::Write(const std::function<Status(std::FILE*)>& fill) const {
   return internal::Flush(stdout, "standard output");
 }
 
-void PrintError(const Status& error) {
+void PrintNote(std::string_view message) {
   ClearProgress();
-  internal::Write(stderr, ErrorLine(error.message()));
+  internal::Write(stderr, ErrorLine(message));
 }
+
+void PrintError(const Status& error) { PrintNote(error.message()); }
 
 }  // namespace axisfold::tool

@@ -6,14 +6,15 @@
 #include <cstdio>
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "axisfold/status.h"
 
 namespace axisfold::tool {
 
-enum class Format { kText, kJson, kCsv, kNpy, kNpz, kPng };
+enum class Format { kText, kJson, kCsv, kHtml, kNpy, kNpz, kPng };
 
-constexpr bool IsTextual(Format format) { return format <= Format::kCsv; }
+constexpr bool IsTextual(Format format) { return format <= Format::kHtml; }
 
 struct Destination {
   bool is_stdout() const { return path == "-" || path == "/dev/stdout"; }
@@ -26,6 +27,7 @@ struct Destination {
 };
 
 // One line on stderr.
+void PrintNote(std::string_view message);
 void PrintError(const Status& error);
 
 }  // namespace axisfold::tool

@@ -5,7 +5,7 @@
 
 #include <cstdio>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tools/reduce_tool/output/destination.h"
@@ -14,34 +14,62 @@ namespace axisfold::tool {
 
 class Report {
  public:
-  enum Alignment { kLeft, kRight };
+  // In text, names lose their middle and figures their last digits to make
+  // room.
+  enum Kind { kName, kWord, kCount, kFigure };
   struct Column {
     const char* name;
-    Alignment alignment = kRight;
+    Kind kind;
+    // Text that is too wide drops the column with the highest, unless that is
+    // 0.
+    int expendability = 0;
   };
 
   Report(Format format, std::vector<Column> columns)
       : format_(format), columns_(std::move(columns)) {}
 
-  // The cells are in the report's format. Those after the last are missing.
-  void AddRow(std::vector<std::string> cells);
+  // The cells are in the report's format; for HTML, that of text. Those after
+  // the last are missing. `style` is the row's class in HTML.
+  void AddRow(std::vector<std::string> cells, const char* style = "");
 
-  // Text that follows the table. JSON and CSV have no place for it.
-  void AddNote(std::string_view text) { notes_ += text; }
+  // These follow the table, in text alone. A sentence is wrapped.
+  void AddSentence(std::string text) {
+    notes_.push_back({std::move(text), true});
+  }
+  void AddDrawing(std::string text) {
+    notes_.push_back({std::move(text), false});
+  }
 
   bool empty() const { return rows_.empty(); }
-  Status WriteTo(const Destination& destination) const;
+
+  // Unless it is `wide`, text fits the terminal, or else 120 columns.
+  Status WriteTo(const Destination& destination, bool wide);
+  void WriteHtmlTable(std::FILE* file) const;
 
  private:
-  void WriteText(std::FILE* file) const;
+  struct Row {
+    std::vector<std::string> cells;
+    const char* style;
+  };
+  struct Note {
+    std::string text;
+    bool wraps;
+  };
+
+  // A column in which every cell is missing has width 0.
+  std::vector<int> Widths() const;
+  std::vector<int> WidthsWithin(int limit);
+  void ShortenFigures();
+
+  void WriteText(std::FILE* file, bool wide);
   void WriteJson(std::FILE* file) const;
   void WriteCsv(std::FILE* file) const;
   std::vector<std::string> Heading() const;
 
   Format format_;
   std::vector<Column> columns_;
-  std::vector<std::vector<std::string>> rows_;
-  std::string notes_;
+  std::vector<Row> rows_;
+  std::vector<Note> notes_;
 };
 
 }  // namespace axisfold::tool

@@ -4,10 +4,12 @@
 #define AXISFOLD_TOOLS_REDUCE_TOOL_OUTPUT_RESULTS_H_
 
 #include <cstdio>
+#include <optional>
 #include <vector>
 
 #include "axisfold/reduce_op.h"
 #include "axisfold/tensor.h"
+#include "tools/reduce_tool/notation.h"
 #include "tools/reduce_tool/output/destination.h"
 
 namespace axisfold::tool {
@@ -32,8 +34,15 @@ void WriteCsv(const Results& results, std::FILE* file);
 Status WriteNpy(const Result& result, std::FILE* file);
 Status WriteNpz(const Results& results, std::FILE* file);
 
-// A pixel for each element: indices in a palette, other values as a heat map.
-Status WritePng(const Result& result, std::FILE* file);
+struct PictureOptions {
+  std::optional<Range> range;  // By default, that of the values.
+  bool logarithmic = false;
+  int zoom = 1;  // The side of an element, in pixels.
+};
+
+// Indices in a palette, and other values as a heat map.
+Status WritePng(const Result& result, const PictureOptions& options,
+                std::FILE* file);
 
 }  // namespace axisfold::tool
 

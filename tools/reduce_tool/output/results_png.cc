@@ -1,100 +1,80 @@
-// A 2-D result as a picture with a colour map, so that a pixel is one byte.
+// A 2-D result as a picture.
 
 #include <glog/logging.h>
-#include <png.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "axisfold/cast.h"
-#include "axisfold/inspect.h"
 #include "tools/reduce_tool/errors.h"
+#include "tools/reduce_tool/output/picture.h"
 #include "tools/reduce_tool/output/results.h"
 
 namespace axisfold::tool {
 namespace {
 
-using Colour = std::array<uint8_t, 3>;
-using Palette = std::array<Colour, 256>;
-
 constexpr int64_t kMaxSide = 1'000'000;  // What libpng, and so viewers, accept.
+constexpr int64_t kMaxZoomedPixels = 1 << 28;
 
-// The last entries of either palette are for values that have no place in it.
-enum Entry : uint8_t { kNumShades = 253, kBelow = kNumShades, kAbove, kNaN };
-
-Palette PaletteOf(Colour (*shade)(int)) {
-  Palette palette;
-  for (int i = 0; i < kNumShades; ++i) palette[i] = shade(i);
-  palette[kBelow] = {0, 0, 0};
-  palette[kAbove] = {255, 255, 255};
-  palette[kNaN] = {255, 0, 255};
-  return palette;
-}
-
-// From night blue through teal to yellow. Lightness rises all the way, so the
-// order survives in grey and for the colour-blind.
-Colour Heat(int shade) {
-  constexpr Colour kStops[] = {{28, 16, 82},
-                               {42, 84, 150},
-                               {30, 148, 146},
-                               {112, 200, 92},
-                               {252, 236, 60}};
-  const double at = 4.0 * shade / (kNumShades - 1);
-  const int stop = std::min(static_cast<int>(at), 3);
-  Colour colour;
-  for (int c = 0; c < 3; ++c) {
-    const int rise = kStops[stop + 1][c] - kStops[stop][c];
-    colour[c] = Cast<uint8_t>(kStops[stop][c] + rise * (at - stop));
-  }
-  return colour;
-}
-
-// Hues a golden angle apart, at three brightnesses, keep near labels distinct.
-// Label 0 is usually the background, and is dark grey.
-Colour Label(int label) {
-  if (label == 0) return {48, 48, 48};
-  constexpr double kGoldenAngle = 2.399963;
-  constexpr double kThirdOfTurn = 2.094395;
-  const double brightness = 255 - 52 * ((label - 1) % 3);
-  Colour colour;
-  for (int c = 0; c < 3; ++c) {
-    const double wave = std::cos(kGoldenAngle * (label - 1) - kThirdOfTurn * c);
-    colour[c] = Cast<uint8_t>(brightness * (0.56 + 0.44 * wave));
-  }
-  return colour;
-}
-
-template <typename ToEntry>
-std::vector<uint8_t> Pixels(const Tensor& tensor, const ToEntry& to_entry) {
+template <typename Visit>
+void ForEachValue(const Tensor& tensor, const Visit& visit) {
   const auto read = VisitDType(tensor.dtype(), [](auto zero) {
     return +[](const void* data, int64_t index) {
       return Cast<double>(ReadElement<decltype(zero)>(data, index));
     };
   });
-  std::vector<uint8_t> pixels(tensor.num_elements());
-  for (size_t i = 0; i < pixels.size(); ++i) {
-    pixels[i] = to_entry(read(tensor.data(), i));
+  for (int64_t i = 0, count = tensor.num_elements(); i < count; ++i) {
+    visit(read(tensor.data(), i));
   }
-  return pixels;
 }
 
 uint8_t LabelEntry(double index) {
   return index < 0 ? uint8_t{kBelow} : Cast<int64_t>(index) % kNumShades;
 }
 
-StatusOr<std::vector<uint8_t>> HeatPixels(const Tensor& tensor) {
-  AXISFOLD_ASSIGN_OR_RETURN(const Summary summary, Summarize(tensor));
-  const double low = ToDouble(summary.min);
-  const double high = ToDouble(summary.max);
-  VLOG(1) << "the heat map runs from " << low << " to " << high;
-  // Halves, because the range itself may overflow.
-  const double half_range = high / 2 - low / 2;
-  return Pixels(tensor, [&](double value) -> uint8_t {
-    if (std::isnan(value)) return kNaN;
-    if (std::isinf(value)) return value < 0 ? kBelow : kAbove;
-    return Cast<uint8_t>((value / 2 - low / 2) / half_range * (kNumShades - 1));
+// Of the finite values, or of the positive ones for a logarithmic scale.
+Range RangeOf(const Tensor& tensor, bool logarithmic) {
+  Range range{HUGE_VAL, -HUGE_VAL};
+  ForEachValue(tensor, [&](double value) {
+    if (!std::isfinite(value) || (logarithmic && value <= 0)) return;
+    range = {std::min(range.low, value), std::max(range.high, value)};
   });
+  return range;
+}
+
+void AddHeatPixels(const Tensor& tensor, const PictureOptions& options,
+                   std::vector<uint8_t>& pixels) {
+  const Range range =
+      options.range ? *options.range : RangeOf(tensor, options.logarithmic);
+  VLOG(1) << "the heat map runs from " << range.low << " to " << range.high;
+  const auto scaled = [&](double value) {
+    return options.logarithmic ? std::log(value) : value;
+  };
+  const double low = scaled(range.low);
+  const double high = scaled(range.high);
+  ForEachValue(tensor, [&](double value) {
+    pixels.push_back(HeatEntry(scaled(value), low, high));
+  });
+}
+
+Status Zoom(int zoom, Picture& picture) {
+  const int64_t height = picture.height * zoom;
+  const int64_t width = picture.width * zoom;
+  if (std::max(height, width) > kMaxSide || height * width > kMaxZoomedPixels) {
+    return InvalidArgument("--zoom=", zoom, " gives ", height, " by ", width,
+                           " pixels, and the limit is ", kMaxSide,
+                           " on a side and ", kMaxZoomedPixels, " in all");
+  }
+  std::vector<uint8_t> pixels;
+  pixels.reserve(height * width);
+  for (int64_t row = 0; row < height; ++row) {
+    for (int64_t column = 0; column < picture.width; ++column) {
+      pixels.insert(pixels.end(), zoom,
+                    picture.pixels[row / zoom * picture.width + column]);
+    }
+  }
+  picture = {height, width, std::move(pixels), picture.palette};
+  return {};
 }
 
 // Height and width. Other axes, such as a batch of one, must have extent 1.
@@ -117,27 +97,23 @@ StatusOr<Dims> PictureSize(const Dims& shape) {
 
 }  // namespace
 
-Status WritePng(const Result& result, std::FILE* file) {
+Status WritePng(const Result& result, const PictureOptions& options,
+                std::FILE* file) {
   AXISFOLD_ASSIGN_OR_RETURN(const Dims size,
                             PictureSize(result.tensor.shape()));
   const bool labels = result.info.rule == ResultRule::kIndex;
-  const Palette palette = PaletteOf(labels ? Label : Heat);
-  AXISFOLD_ASSIGN_OR_RETURN(
-      const std::vector<uint8_t> pixels,
-      labels ? Pixels(result.tensor, LabelEntry) : HeatPixels(result.tensor));
-
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.height = size[0];
-  image.width = size[1];
-  image.format = PNG_FORMAT_RGB_COLORMAP;
-  image.colormap_entries = palette.size();
-  if (png_image_write_to_stdio(&image, file, 0, pixels.data(), 0,
-                               palette.data()) == 0) {
-    return Error(StatusCode::kIoError,
-                 "cannot write the picture: ", image.message);
+  Picture picture{
+      size[0], size[1], {}, labels ? LabelPalette() : HeatPalette()};
+  picture.pixels.reserve(size.product());
+  if (labels) {
+    ForEachValue(result.tensor, [&](double index) {
+      picture.pixels.push_back(LabelEntry(index));
+    });
+  } else {
+    AddHeatPixels(result.tensor, options, picture.pixels);
   }
-  return {};
+  if (options.zoom > 1) AXISFOLD_RETURN_IF_ERROR(Zoom(options.zoom, picture));
+  return picture.WriteAsPng(file);
 }
 
 }  // namespace axisfold::tool

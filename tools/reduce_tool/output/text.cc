@@ -34,6 +34,17 @@ Glyph FirstGlyph(std::string_view text) {
   return {bytes, safe ? wcwidth(code) : -1};
 }
 
+// How many bytes of `text` fit in `width` columns.
+size_t BytesWithin(std::string_view text, int width) {
+  size_t bytes = 0;
+  while (bytes < text.size()) {
+    const Glyph glyph = FirstGlyph(text.substr(bytes));
+    if ((width -= std::max(glyph.width, 0)) < 0) break;
+    bytes += glyph.bytes;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::string Join(const std::vector<std::string>& parts,
@@ -44,6 +55,13 @@ std::string Join(const std::vector<std::string>& parts,
     joined += parts[i];
   }
   return joined;
+}
+
+std::string FirstFew(const std::vector<std::string>& names) {
+  constexpr size_t kShown = 3;
+  if (names.size() <= kShown) return Join(names, ", ");
+  return Join({names.begin(), names.begin() + kShown}, ", ") + " and " +
+         std::to_string(names.size() - kShown) + " more";
 }
 
 std::string Printable(std::string_view text, std::string_view kept) {
@@ -70,6 +88,44 @@ int DisplayWidth(std::string_view text) {
     width += std::max(glyph.width, 0);
   }
   return width;
+}
+
+std::string Abridged(std::string_view text, int width) {
+  const int excess = DisplayWidth(text) - width;
+  if (excess <= 0) return std::string(text);
+  constexpr int kDots = 3;
+  const std::string_view head =
+      text.substr(0, BytesWithin(text, (width - kDots) * 2 / 5));
+  std::string_view tail = text.substr(head.size());
+  for (int removed = 0; removed < excess + kDots && !tail.empty();) {
+    const Glyph glyph = FirstGlyph(tail);
+    removed += std::max(glyph.width, 0);
+    tail.remove_prefix(glyph.bytes);
+  }
+  return std::string(head).append(kDots, '.').append(tail);
+}
+
+std::string Wrapped(std::string_view text, int width) {
+  std::string lines;
+  for (std::string indent; !text.empty(); indent = "  ") {
+    size_t end = BytesWithin(text, width - indent.size());
+    if (end < text.size()) end = std::min(text.rfind(' ', end), end);
+    lines.append(indent).append(text.substr(0, end)).append("\n");
+    text = Trim(text.substr(end));
+  }
+  return lines;
+}
+
+std::string HtmlText(std::string_view text) {
+  std::string html;
+  for (const char c : text) {
+    if (std::string_view("&<>\"'").find(c) == std::string_view::npos) {
+      html += c;
+    } else {
+      html += "&#" + std::to_string(c) + ";";
+    }
+  }
+  return html;
 }
 
 std::string JsonString(std::string_view text) {

@@ -90,6 +90,13 @@ std::string FormatFigure(double value, DType source, Format format) {
   return FormatDouble(brief ? Rounded(value, 9) : value, format);
 }
 
+std::string FormatBrief(double value, const char* pattern) {
+  if (std::isnan(value)) return "nan";
+  char text[32];
+  std::snprintf(text, sizeof(text), pattern, value);
+  return text;
+}
+
 std::string FormatString(std::string_view text, Format format) {
   if (format == Format::kJson) return JsonString(text);
   return format == Format::kCsv ? CsvField(text) : Printable(text);
@@ -109,15 +116,6 @@ std::string FormatDims(const Dims& dims, Format format) {
   std::vector<std::string> items;
   for (const int64_t value : dims) items.push_back(ToChars(value));
   return FormatList(items, format);
-}
-
-Dims Unravel(int64_t index, const Dims& shape) {
-  Dims position = shape;
-  for (int axis = shape.size() - 1; axis >= 0; --axis) {
-    position[axis] = index % shape[axis];
-    index /= shape[axis];
-  }
-  return position;
 }
 
 std::string FormatPosition(int64_t index, const Dims& shape, Format format) {

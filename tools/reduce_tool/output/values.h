@@ -27,6 +27,9 @@ std::string FormatElement(const Tensor& tensor, int64_t index, Format format);
 // the digits that those could not hold.
 std::string FormatFigure(double value, DType source, Format format);
 
+// As printf would, with "nan" whatever its sign.
+std::string FormatBrief(double value, const char* pattern = "%.3g");
+
 std::string FormatString(std::string_view text, Format format);
 std::string FormatMissing(Format format);
 
@@ -34,9 +37,8 @@ std::string FormatMissing(Format format);
 std::string FormatList(const std::vector<std::string>& items, Format format);
 std::string FormatDims(const Dims& dims, Format format);
 
-// The position of the element that is `index`th in C order.
-Dims Unravel(int64_t index, const Dims& shape);
-// The same as text. A negative index is missing.
+// The indices of the element that is `index`th in C order. A negative one is
+// missing.
 std::string FormatPosition(int64_t index, const Dims& shape, Format format);
 
 }  // namespace axisfold::tool
