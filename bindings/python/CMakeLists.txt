@@ -10,6 +10,7 @@ nanobind_add_module(axisfold_python NB_STATIC NOMINSIZE NOSTRIP NB_SUPPRESS_WARN
   arrays.cc
   conversion.cc
   functions.cc
+  inspect.cc
   module.cc
   signature.cc
   threads.cc)

@@ -51,6 +51,7 @@ NB_MODULE(_core, module) {
   axisfold::python::MakeForksWaitForCalls();
   axisfold::python::DefineFunctions(module);
   axisfold::python::DefineAccumulator(module);
+  axisfold::python::DefineInspection(module);
   axisfold::python::DefineSettings(module);
   module.attr("__version__") = AXISFOLD_VERSION;
 }

@@ -14,6 +14,9 @@ void ForgetPlans();
 
 void DefineAccumulator(nb::module_& module);
 
+// summarize and compare.
+void DefineInspection(nb::module_& module);
+
 }  // namespace axisfold::python
 
 #endif  // AXISFOLD_BINDINGS_PYTHON_MODULE_H_
