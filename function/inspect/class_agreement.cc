@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "axisfold/inspect.h"
+#include "function/cpu/run/tasks.h"
 #include "function/inspect/pair_reader.h"
 #include "function/inspect/row_scores.h"
 #include "sdk/error.h"
@@ -131,24 +132,19 @@ StatusOr<ClassAgreement> Agreement(const internal::PairOperands& operands,
   const int64_t rows = size / length;
   const int64_t tasks =
       std::clamp<int64_t>(size / kMinTaskPairs, 1, std::min(rows, kMaxTasks));
-  const int64_t rows_per_task = internal::CeilDiv(rows, tasks);
+  
   const internal::PairReader reader(operands, -HUGE_VAL);
   std::vector<std::optional<Totals>> parts(tasks);
   const auto run = [&](int64_t task) {
     const std::unique_ptr<internal::PairScratch> scratch(
         new (std::nothrow) internal::PairScratch);
     if (scratch == nullptr) return;
-    const int64_t first = task * rows_per_task;
-    parts[task] = ScoreRows(reader, length, first,
-                            std::min(first + rows_per_task, rows), *scratch);
+        const internal::Share share(rows, tasks, task);
+    parts[task] = ScoreRows(reader, length, share.begin, share.end, *scratch);
   };
-  if (executor != nullptr &&
-      executor->IsWorthSharing(std::min(size, INT64_MAX / kBytesPerPair) *
-                               kBytesPerPair)) {
-    executor->ParallelFor(tasks, Task::Of(run));
-  } else {
-    for (int64_t task = 0; task < tasks; ++task) run(task);
-  }
+  const int64_t cost =
+      std::min(size, INT64_MAX / kBytesPerPair) * kBytesPerPair;
+  internal::Tasks({cost, tasks}, executor).ForEach(tasks, run);
 
   Totals whole;
   for (const std::optional<Totals>& part : parts) {

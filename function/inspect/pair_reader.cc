@@ -1,11 +1,10 @@
 #include "function/inspect/pair_reader.h"
 
-#include "function/cpu/simd/convert.h"
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
+#include "function/cpu/simd/convert.h"
 #include "sdk/error.h"
 
 namespace axisfold {
@@ -91,7 +90,7 @@ PairReader::PairReader(const PairOperands& operands, double left_out)
   if (operands.where) mask_.emplace(*operands.where);
 }
 
-DType PairReader::dtype(TileWalk::Operand operand) const {
+DType PairReader::dtype(Operand operand) const {
   return (operand == TileWalk::kX ? operands_.x : operands_.reference).dtype();
 }
 
@@ -140,7 +139,7 @@ bool PairReader::ReadTile(const TileWalk& walk, const TileWalk::Tile& tile,
       mask_->Gather(position, step, count, scratch.gathered + first * size);
     });
   }
-  const auto read = [&](DType as, TileWalk::Operand operand, void* values) {
+  const auto read = [&](DType as, Operand operand, void* values) {
     const std::byte* elements = walk.Read(operand, tile, scratch.gathered);
     Convert(dtype(operand), elements, as, values, tile.size());
     const int size = SizeOf(dtype(operand));
@@ -153,7 +152,7 @@ bool PairReader::ReadTile(const TileWalk& walk, const TileWalk::Tile& tile,
 bool PairReader::ReadInOrder(int64_t position, int64_t step, int64_t count,
                              PairScratch& scratch) const {
   if (mask_) mask_->Gather(position, step, count, scratch.gathered);
-  const auto read = [&](DType as, TileWalk::Operand operand, void* values) {
+  const auto read = [&](DType as, Operand operand, void* values) {
     readers_[operand].Gather(position, step, count, scratch.gathered);
     Convert(dtype(operand), scratch.gathered, as, values, count);
   };

@@ -58,7 +58,7 @@ class PairReader {
   // The mask has been gathered. read(dtype, operand, values) gets the others.
   template <typename Read>
   bool Fill(int64_t count, const Read& read, PairScratch& scratch) const;
-  DType dtype(TileWalk::Operand operand) const;
+  DType dtype(Operand operand) const;
 
   const PairOperands& operands_;
   double left_out_;
