@@ -9,8 +9,7 @@ add_executable(reduce_benchmark
   ratio_table.cc
   read_loop.cc
   workload.cc
-  ../reduce_tool/notation.cc
-  ../reduce_tool/spelling.cc)
+  ../reduce_tool/notation.cc)
 axisfold_target_defaults(reduce_benchmark)
 set_target_properties(reduce_benchmark PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,7 +1,6 @@
 #include "tools/reduce_tool/spelling.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "tools/reduce_tool/errors.h"
 #include "tools/reduce_tool/output/text.h"
@@ -50,14 +49,6 @@ const std::string* Nearest(const std::string& typed,
 }
 
 }  // namespace
-
-std::string Canonical(std::string_view name) {
-  std::string canonical;
-  for (const unsigned char c : name) {
-    if (c != '-' && c != '_') canonical += static_cast<char>(std::tolower(c));
-  }
-  return canonical;
-}
 
 StatusOr<size_t> Choose(const char* kind, std::string_view typed,
                         const std::vector<std::string>& names) {

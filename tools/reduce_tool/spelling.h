@@ -3,6 +3,7 @@
 #ifndef AXISFOLD_TOOLS_REDUCE_TOOL_SPELLING_H_
 #define AXISFOLD_TOOLS_REDUCE_TOOL_SPELLING_H_
 
+#include <cctype>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -13,7 +14,13 @@
 namespace axisfold::tool {
 
 // "Log-Sum_Exp" gives "logsumexp".
-std::string Canonical(std::string_view name);
+inline std::string Canonical(std::string_view name) {
+  std::string canonical;
+  for (const unsigned char c : name) {
+    if (c != '-' && c != '_') canonical += static_cast<char>(std::tolower(c));
+  }
+  return canonical;
+}
 
 // Which of `names` was typed. The error calls it a `kind`, and suggests the
 // nearest name, or else lists them if they are few.
