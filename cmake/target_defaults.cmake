@@ -48,3 +48,15 @@ function(axisfold_library_defaults target)
     $<$<NOT:$<CONFIG:Debug>>:-O2>
     "$<$<CXX_COMPILER_ID:GNU>:-ftree-loop-vectorize;-fvect-cost-model=dynamic;-funswitch-loops>")
 endfunction()
+
+# Adds sources that compile as one unit, since small files spend most of their
+# time on the same headers. -DCMAKE_UNITY_BUILD=OFF compiles each alone.
+function(axisfold_sources_in_unit target unit)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target}
+    PROPERTIES UNITY_GROUP ${unit})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  endif()
+endfunction()

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <memory>
 #include <numeric>
 
@@ -32,7 +31,6 @@ using internal::TileWalk;
 // Its exponent has room for the square of any double, on x86-64 and Arm Linux.
 using Wide = long double;
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr double kPercentile = 0.99;
 constexpr int64_t kMaxSampleSize = 1 << 16;
 
@@ -74,7 +72,7 @@ void TakeLarger(const LargestError& other, LargestError& largest) {
 int64_t Pad(Pairs& pairs, int64_t count) {
   const int64_t padded = internal::RoundUp(count, internal::kPairLanes);
   for (int64_t i = count; i < padded; ++i) {
-    pairs.x[i] = pairs.reference[i] = pairs.absolute[i] = kNaN;
+    pairs.x[i] = pairs.reference[i] = pairs.absolute[i] = NAN;
   }
   return padded;
 }
@@ -195,7 +193,7 @@ Bracket BracketPercentile(const internal::PairReader& reader, int64_t size) {
 
 StatusOr<double> FindPercentile(ErrorTally& tally, int64_t count,
                                 const ErrorTally::Pass& pass) {
-  if (count == 0) return kNaN;
+  if (count == 0) return NAN;
   const double place = kPercentile * (count - 1);
   const double fraction = place - std::floor(place);
   const int64_t rank = count - 1 - static_cast<int64_t>(place);
@@ -221,7 +219,7 @@ StatusOr<Comparison> CompareChecked(const PairOperands& operands,
   if (operands.are_integers()) tolerance.rtol = tolerance.integer_rtol;
   const bool has_float64 = operands.x.dtype() == DType::kFloat64 ||
                            operands.reference.dtype() == DType::kFloat64;
-  const internal::PairReader reader(operands, kNaN);
+  const internal::PairReader reader(operands, NAN);
   const TileWalk walk(operands.x, &operands.reference, kMaxPairs);
   Question question{reader, tolerance, has_float64,
                     BracketPercentile(reader, operands.x.num_elements())};

@@ -2,7 +2,7 @@
 // while it is in cache.
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
 #include "axisfold/accumulator.h"
 #include "axisfold/inspect.h"
@@ -21,7 +21,6 @@ using internal::TileWalk;
 
 constexpr int64_t kTileBytes = 48 << 10;
 static_assert(kTileBytes <= internal::kMaxCensusSize);
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 struct Range {
   Number min;
@@ -134,7 +133,7 @@ class PartialSummary {
   const TileWalk* walk_;
   DType dtype_;
   StatusOr<Accumulator> moments_;
-  Summary summary_{kNaN, kNaN, kNaN, kNaN};
+  Summary summary_{NAN, NAN, NAN, NAN};
 };
 
 }  // namespace

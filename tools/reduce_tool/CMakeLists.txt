@@ -9,20 +9,9 @@ find_library(LIBZIP_LIBRARY zip REQUIRED)
 # Headers alone, so that the tool has no protobuf library to load.
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
-add_executable(reduce_tool
-  commands/compare.cc
-  commands/help.cc
-  commands/op.cc
-  commands/stats.cc
-  compare/columns.cc
-  compare/error_profile.cc
-  compare/html_charts.cc
-  compare/html_page.cc
-  compare/layer_check.cc
-  compare/overview.cc
-  compare/pairing.cc
-  compare/rules.cc
-  flags.cc
+# file.cc is private to the library, so a shared one does not export it.
+add_executable(reduce_tool ${PROJECT_SOURCE_DIR}/sdk/file.cc)
+axisfold_sources_in_unit(reduce_tool input
   input/folder.cc
   input/foreign_formats.cc
   input/formats.cc
@@ -39,6 +28,21 @@ add_executable(reduce_tool
   input/shard_index.cc
   input/sources.cc
   input/tensor_file.cc
+  zip_stream.cc)
+axisfold_sources_in_unit(reduce_tool commands
+  commands/compare.cc
+  commands/help.cc
+  commands/op.cc
+  commands/stats.cc
+  compare/columns.cc
+  compare/error_profile.cc
+  compare/html_charts.cc
+  compare/html_page.cc
+  compare/layer_check.cc
+  compare/overview.cc
+  compare/pairing.cc
+  compare/rules.cc
+  flags.cc
   main.cc
   notation.cc
   opencl/loader.cc
@@ -52,15 +56,13 @@ add_executable(reduce_tool
   output/values.cc
   progress.cc
   request.cc
-  spelling.cc
-  zip_stream.cc
-  # Private to the library, so a shared one does not export it.
-  ${PROJECT_SOURCE_DIR}/sdk/file.cc)
+  spelling.cc)
 axisfold_target_defaults(reduce_tool)
 set_target_properties(reduce_tool PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_source_files_properties(commands/help.cc PROPERTIES
-  COMPILE_DEFINITIONS AXISFOLD_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(reduce_tool PRIVATE AXISFOLD_VERSION="${PROJECT_VERSION}")
+# The library does the heavy work.
+target_compile_options(reduce_tool PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
 target_include_directories(reduce_tool SYSTEM PRIVATE
   ${LIBZIP_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(reduce_tool PRIVATE

@@ -9,7 +9,7 @@
 namespace axisfold::tool {
 namespace {
 
-constexpr size_t kLineWidth = 80;
+constexpr size_t kHelpWidth = 80;
 constexpr size_t kTermWidth = 22;
 
 constexpr char kUsage[] = R"(Usage: reduce_tool OP FILE [FLAGS]
@@ -48,7 +48,7 @@ std::string Entry(const std::string& term, const std::string& meaning) {
 std::string Heading(std::string line, const std::vector<std::string>& names) {
   std::string lines = "\n";
   for (size_t i = 0; i < names.size(); ++i) {
-    if (line.size() + names[i].size() + 2 > kLineWidth) {
+    if (line.size() + names[i].size() + 2 > kHelpWidth) {
       lines += std::exchange(line, "   ") + "\n";
     }
     line += " " + names[i] + (i + 1 < names.size() ? "," : "");

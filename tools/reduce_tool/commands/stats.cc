@@ -17,7 +17,7 @@
 namespace axisfold::tool {
 namespace {
 
-constexpr int kBarWidth = 40;
+constexpr int kLongestBar = 40;
 
 std::vector<Report::Column> Columns(bool histogram) {
   std::vector<Report::Column> columns = {
@@ -50,13 +50,14 @@ std::string Drawn(const Histogram& histogram) {
   const int edge_width = digits + 7;  // With a sign, a point and an exponent.
   const int count_width = std::to_string(tallest).size();
   // On a linear scale, every count below one step would get the same bar.
-  const bool logarithmic = std::any_of(
-      counts.begin(), counts.end(),
-      [&](int64_t count) { return count > 0 && count < tallest / kBarWidth; });
+  const bool logarithmic =
+      std::any_of(counts.begin(), counts.end(), [&](int64_t count) {
+        return count > 0 && count < tallest / kLongestBar;
+      });
   const auto bar_length = [&](int64_t count) -> int64_t {
-    if (!logarithmic) return internal::CeilDiv(count * kBarWidth, tallest);
+    if (!logarithmic) return internal::CeilDiv(count * kLongestBar, tallest);
     return 1 +
-           std::lround((kBarWidth - 1) * std::log(count) / std::log(tallest));
+           std::lround((kLongestBar - 1) * std::log(count) / std::log(tallest));
   };
   std::string lines = logarithmic ? " (bars on a log scale)\n" : "\n";
   for (size_t i = 0; i < counts.size(); ++i) {

@@ -11,7 +11,7 @@
 namespace axisfold::tool {
 namespace {
 
-using Layer = const LayerResult&;
+using Judged = const LayerResult&;
 // Nothing, if the layer has no such cell.
 using Cell = std::optional<std::string>;
 
@@ -23,25 +23,25 @@ struct Style {
 struct Column {
   const char* name;
   Report::Kind kind;
-  std::function<Cell(Layer, Style)> cell;
+  std::function<Cell(Judged, Style)> cell;
   // For the columns that --sort takes. Higher is worse.
-  std::function<std::optional<double>(Layer)> badness = nullptr;
+  std::function<std::optional<double>(Judged)> badness = nullptr;
 };
 
 enum Worse { kHigher = 1, kLower = -1 };
 
 template <typename Source, typename Get>
 auto Getter(std::optional<Source> LayerResult::*source, Get get) {
-  return [=](Layer layer) -> std::optional<double> {
+  return [=](Judged layer) -> std::optional<double> {
     if (!(layer.*source)) return std::nullopt;
     return std::invoke(get, *(layer.*source));
   };
 }
 
 Column Figure(const char* name,
-              const std::function<std::optional<double>(Layer)>& get,
+              const std::function<std::optional<double>(Judged)>& get,
               Worse worse = kHigher, const char* brief = "%.3g") {
-  const auto cell = [=](Layer layer, Style style) -> Cell {
+  const auto cell = [=](Judged layer, Style style) -> Cell {
     const std::optional<double> value = get(layer);
     if (!value) return std::nullopt;
     if (style.brief) return FormatBrief(*value, brief);
@@ -49,7 +49,7 @@ Column Figure(const char* name,
     return FormatFigure(*value, (a_is_wider ? layer.a : layer.b)->dtype,
                         style.format);
   };
-  const auto badness = [=](Layer layer) -> std::optional<double> {
+  const auto badness = [=](Judged layer) -> std::optional<double> {
     const std::optional<double> value = get(layer);
     if (!value) return std::nullopt;
     if (std::isnan(*value)) return layer.fails() ? HUGE_VAL : -HUGE_VAL;
@@ -60,7 +60,7 @@ Column Figure(const char* name,
 
 // A count that is `rare` is left out of brief tables where it is zero.
 Column Count(const char* name, int64_t Comparison::*count, bool rare = false) {
-  const auto cell = [=](Layer layer, Style style) -> Cell {
+  const auto cell = [=](Judged layer, Style style) -> Cell {
     if (!layer.found || (rare && style.brief && *layer.found.*count == 0)) {
       return std::nullopt;
     }
@@ -70,47 +70,47 @@ Column Count(const char* name, int64_t Comparison::*count, bool rare = false) {
 }
 
 Column Position(const char* name, int64_t (*get)(const Comparison&)) {
-  return {name, Report::kWord, [=](Layer layer, Style style) -> Cell {
+  return {name, Report::kWord, [=](Judged layer, Style style) -> Cell {
             if (!layer.found) return std::nullopt;
             return FormatPosition(get(*layer.found), layer.b->shape,
                                   style.format);
           }};
 }
 
-Cell Name(Layer layer, Style style) {
+Cell Name(Judged layer, Style style) {
   return FormatString(*layer.pair.name, style.format);
 }
 
-Cell NameInB(Layer layer, Style style) {
+Cell NameInB(Judged layer, Style style) {
   if (layer.pair.b == nullptr) return std::nullopt;
   return FormatString(layer.pair.b->name, style.format);
 }
 
-Cell Result(Layer layer, Style style) {
+Cell ResultCell(Judged layer, Style style) {
   return FormatString(NameOf(layer.verdict), style.format);
 }
 
 template <auto kSide>
-Cell Type(Layer layer, Style style) {
+Cell Type(Judged layer, Style style) {
   if (!(layer.*kSide)) return std::nullopt;
   return FormatString(NameOf((layer.*kSide)->dtype), style.format);
 }
 
 template <auto kSide>
-Cell Shape(Layer layer, Style style) {
+Cell Shape(Judged layer, Style style) {
   if (!(layer.*kSide)) return std::nullopt;
   return FormatDims((layer.*kSide)->shape, style.format);
 }
 
 // Text shows what is B's only where it is not A's.
 template <auto kOfB, auto kOfA>
-Cell IfOther(Layer layer, Style style) {
+Cell IfOther(Judged layer, Style style) {
   Cell cell = kOfB(layer, style);
   return style.format == Format::kText && cell == kOfA(layer, style) ? Cell()
                                                                      : cell;
 }
 
-Cell Transposition(Layer layer, Style style) {
+Cell Transposition(Judged layer, Style style) {
   if (layer.transposition.empty()) return std::nullopt;
   return FormatDims(layer.transposition, style.format);
 }
@@ -126,7 +126,7 @@ const std::vector<Column>& AllColumns() {
   using Found = const Comparison&;
   static const std::vector<Column> columns = {
       {"name", Report::kName, Name},
-      {"result", Report::kWord, Result},
+      {"result", Report::kWord, ResultCell},
       {"dtype", Report::kWord, Type<kA>},
       {"dtype_b", Report::kWord, IfOther<Type<kB>, Type<kA>>},
       {"shape", Report::kWord, Shape<kA>},
@@ -230,7 +230,7 @@ Report Tabulate(const std::vector<LayerResult>& layers,
 
   std::vector<const LayerResult*> rows;
   rows.reserve(layers.size());
-  for (Layer layer : layers) rows.push_back(&layer);
+  for (Judged layer : layers) rows.push_back(&layer);
   if (!rules.sort_column.empty()) SortWorstFirst(rules.sort_column, rows);
   Report report(format, std::move(heading));
   for (const LayerResult* layer : rows) {

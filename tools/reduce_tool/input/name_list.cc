@@ -9,7 +9,6 @@
 namespace axisfold::tool {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr int64_t kMaxListBytes = 32 << 20;
 constexpr size_t kMaxFields = 1 << 20;
 
@@ -59,7 +58,7 @@ std::vector<std::string> SplitAt(char separator, std::string_view line) {
 // Spreadsheets pad rows with separators, so one field may be all there is.
 std::vector<std::string> SplitFields(std::string_view line) {
   for (const char separator : {'\t', ',', ';', '|'}) {
-    if (line.find(separator) == kNone) continue;
+    if (line.find(separator) == std::string_view::npos) continue;
     std::vector<std::string> fields = SplitAt(separator, line);
     if (fields.size() != 1 || line.back() == separator) return fields;
   }
@@ -74,7 +73,7 @@ StatusOr<std::vector<NameLine>> ParseNameList(std::string_view file) {
                        " bytes");
   }
   AXISFOLD_ASSIGN_OR_RETURN(const std::string text, AsUtf8(file));
-  if (text.find('\0') != kNone) {
+  if (text.find('\0') != std::string_view::npos) {
     return InvalidData("it is not text in UTF-8, or in UTF-16 with a BOM");
   }
   std::vector<NameLine> lines;
@@ -125,7 +124,7 @@ std::optional<size_t> NameIndex::Find(std::string_view typed) const {
   std::string_view name = WithoutExtension(typed);
   for (int i = 0; i < kMaxFolders && name != typed; ++i) {
     if (const auto place = FindExactly(name)) return place;
-    if (name.find('/') == kNone) break;
+    if (name.find('/') == std::string_view::npos) break;
     name.remove_prefix(name.find('/') + 1);
   }
   return std::nullopt;

@@ -70,7 +70,7 @@ bool IsOneArchive(std::string_view file) {
          ListsOffsetZero(Skip(file, directory));
 }
 
-Status Damaged(const char* cause) {
+Status DamagedMember(const char* cause) {
   return InvalidData("damaged archive member: ", cause);
 }
 
@@ -110,16 +110,16 @@ StatusOr<Bytes> Inflate(zip_file_t* member, const zip_stat_t& info) {
   const auto declared = static_cast<int64_t>(info.size);
   if (declared < 0 || (info.comp_method == ZIP_CM_DEFLATE &&
                        info.size / kMaxDeflateRatio > info.comp_size)) {
-    return Damaged("it declares a size that its data cannot inflate to");
+    return DamagedMember("it declares a size that its data cannot inflate to");
   }
   Spool spool;
   std::string buffer(std::min(declared, kChunkBytes) + 1, '\0');
   while (true) {
     const int64_t count = zip_fread(member, buffer.data(), buffer.size());
-    if (count < 0) return Damaged(zip_file_strerror(member));
+    if (count < 0) return DamagedMember(zip_file_strerror(member));
     if (count == 0) break;
     if (count > declared - spool.size()) {
-      return Damaged("it inflates past its declared size");
+      return DamagedMember("it inflates past its declared size");
     }
     const std::string_view chunk(buffer.data(), count);
     if (spool.size() == 0) {
@@ -156,7 +156,7 @@ StatusOr<NpzArchive> NpzArchive::Open(const Bytes& file) {
   for (int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
     zip_stat_t info;
     if (zip_stat_index(archive, i, 0, &info) != 0) {
-      return Damaged(zip_strerror(archive));
+      return DamagedMember(zip_strerror(archive));
     }
     // Shared bytes would let a small file ask for any amount of work.
     if (info.comp_size > unclaimed) {
@@ -206,12 +206,13 @@ StatusOr<Bytes> NpzArchive::Locate(zip_file_t* member, const zip_stat_t& info,
   // libzip has no call for where a member's data starts, but reading its first
   // byte leaves our stream just past it.
   char first = 0;
-  if (zip_fread(member, &first, 1) != 1) return Damaged("it has no data");
+  if (zip_fread(member, &first, 1) != 1) return DamagedMember("it has no data");
   Bytes bytes = file_.From(ftello(stream_.get()) - 1, info.comp_size);
   if (bytes.view.size() != info.size) {
-    return Damaged("its data is not of the declared size");
+    return DamagedMember("its data is not of the declared size");
   }
-  if (Checksum(bytes.view, executor) != info.crc) return Damaged("CRC error");
+  if (Checksum(bytes.view, executor) != info.crc)
+    return DamagedMember("CRC error");
   return bytes;
 }
 
