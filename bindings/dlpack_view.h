@@ -14,20 +14,8 @@
 namespace axisfold::bindings {
 
 inline DLDataType ToDLPack(DType dtype) {
-  constexpr uint8_t kBoolCode = 6;  // kDLBool, which DLPack 0.6 lacks.
-  const auto bits = static_cast<uint8_t>(8 * SizeOf(dtype));
-  switch (KindOf(dtype)) {
-    case DTypeKind::kBool:
-      return {kBoolCode, bits, 1};
-    case DTypeKind::kSigned:
-      return {kDLInt, bits, 1};
-    case DTypeKind::kUnsigned:
-      return {kDLUInt, bits, 1};
-    case DTypeKind::kFloat:
-      break;
-  }
-  if (dtype == DType::kBFloat16) return {kDLBfloat, bits, 1};
-  return {kDLFloat, bits, 1};
+  return {InfoOf(dtype).dlpack_code, static_cast<uint8_t>(8 * SizeOf(dtype)),
+          1};
 }
 
 inline Status FromDLPack(DLDataType type, DType* dtype) {

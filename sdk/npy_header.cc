@@ -18,10 +18,6 @@
 namespace axisfold {
 namespace {
 
-// NumPy's letter for each DTypeKind.
-constexpr std::string_view kKindLetters = "biuf";
-constexpr std::string_view kBFloat16Code = "V2";
-
 Status Damaged(const char* cause) {
   return Error(StatusCode::kInvalidData, "damaged .npy header: ", cause);
 }
@@ -133,13 +129,6 @@ StatusOr<Dictionary> ParseDictionary(std::string_view text) {
   return fields;
 }
 
-// Such as "f4".
-std::string TypeCode(DType dtype) {
-  if (dtype == DType::kBFloat16) return std::string(kBFloat16Code);
-  return {kKindLetters[static_cast<int>(KindOf(dtype))],
-          static_cast<char>('0' + SizeOf(dtype))};
-}
-
 const char* UnsupportedKind(std::string_view code) {
   // clang-format off
   switch (code.empty() ? '\0' : code[0]) {
@@ -148,7 +137,7 @@ const char* UnsupportedKind(std::string_view code) {
     case 'S': case 'U': case 'a': return "string arrays";
     case 'M': case 'm': return "datetime arrays";
     case 'V': return "void arrays other than bfloat16";
-    case 'f': return "floats other than those of 16, 32 and 64 bits";
+    case 'f': return "floats of more than 64 bits";
     default: return "arrays of an unknown type";
   }
   // clang-format on
@@ -156,7 +145,12 @@ const char* UnsupportedKind(std::string_view code) {
 
 StatusOr<DType> ParseTypeCode(std::string_view code) {
   for (const DTypeInfo& info : kDTypes) {
-    if (code == TypeCode(info.dtype)) return info.dtype;
+    if (!code.empty() && code == info.npy_code) return info.dtype;
+  }
+  if (code == "V1") {
+    return Error(StatusCode::kInvalidType,
+                 "a 1-byte void may be any of several float8 types: save it as "
+                 "float32, or in a format that names its type");
   }
   return Error(StatusCode::kInvalidType, UnsupportedKind(code),
                " are not supported");
@@ -228,14 +222,18 @@ StatusOr<NpyLayout> ParseNpyHeader(std::string_view head, int64_t file_size) {
 
 StatusOr<std::string> FormatNpyHeader(DType dtype, const Dims& shape) {
   AXISFOLD_RETURN_IF_ERROR(TensorSpec(dtype, shape).Validate());
+  if (IsWidened(dtype)) {
+    return Error(StatusCode::kInvalidType, "NumPy cannot load ", dtype,
+                 " from .npy: save it as ", ComputedAs(dtype));
+  }
   return CatchOutOfMemory([&]() -> StatusOr<std::string> {
     std::ostringstream text;
     text.exceptions(std::ios::badbit);
     text.imbue(std::locale::classic());
     const char order = internal::kBigEndianHost ? '>' : '<';
     text << "{'descr': '" << (SizeOf(dtype) == 1 ? '|' : order)
-         << TypeCode(dtype) << "', 'fortran_order': False, 'shape': " << shape
-         << ", }";
+         << InfoOf(dtype).npy_code
+         << "', 'fortran_order': False, 'shape': " << shape << ", }";
 
     // Version 1.0, padded so that the data is 64-byte aligned.
     constexpr int kPreambleBytes = 10;

@@ -9,6 +9,7 @@
 #include <iterator>
 #include <new>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "axisfold/reduce_plan.h"
@@ -48,14 +49,29 @@ std::optional<Quantization> Read(const axisfold_quantization* quantization) {
   return Quantization{quantization->scale, quantization->zero_point};
 }
 
+// Each row of kParameters, as a field in C and one in C++.
+constexpr std::tuple kParameterFields = {
+    std::pair(&axisfold_descriptor::ddof, &ReduceDescriptor::ddof),
+    std::pair(&axisfold_descriptor::p, &ReduceDescriptor::p),
+    std::pair(&axisfold_descriptor::eps, &ReduceDescriptor::eps),
+    std::pair(&axisfold_descriptor::k, &ReduceDescriptor::k),
+    std::pair(&axisfold_descriptor::largest, &ReduceDescriptor::largest),
+    std::pair(&axisfold_descriptor::threshold, &ReduceDescriptor::threshold),
+};
+static_assert(std::tuple_size_v<decltype(kParameterFields)> == kNumParameters);
+
+template <typename Visitor>
+void ForEachParameterField(const Visitor& visit) {
+  std::apply([&](auto... field) { (visit(field.first, field.second), ...); },
+             kParameterFields);
+}
+
 axisfold_descriptor Defaults() {
   const ReduceDescriptor defaults;
   axisfold_descriptor descriptor{};
   descriptor.index_dtype = ToDLPack(defaults.index_dtype);
-  descriptor.p = defaults.p;
-  descriptor.eps = defaults.eps;
-  descriptor.k = defaults.k;
-  descriptor.largest = defaults.largest;
+  ForEachParameterField(
+      [&](auto in_c, auto in_cpp) { descriptor.*in_c = defaults.*in_cpp; });
   return descriptor;
 }
 
@@ -108,12 +124,8 @@ Status Read(const axisfold_descriptor* hosts, ReduceDescriptor* to) {
   to->skip_nan = from.skip_nan != 0;
   to->quantization = Read(from.quantization);
   to->out_quantization = Read(from.out_quantization);
-  to->ddof = from.ddof;
-  to->p = from.p;
-  to->eps = from.eps;
-  to->k = from.k;
-  to->largest = from.largest != 0;
-  to->threshold = from.threshold;
+  ForEachParameterField(
+      [&](auto in_c, auto in_cpp) { to->*in_cpp = from.*in_c; });
   return FromDLPack(from.index_dtype, &to->index_dtype);
 }
 

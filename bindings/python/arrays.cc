@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "bindings/dlpack_view.h"
@@ -25,12 +26,16 @@ PyArray_Descr* AsDescr(nb::handle descr) {
   return reinterpret_cast<PyArray_Descr*>(descr.ptr());
 }
 
-// A borrowed reference. ml_dtypes is imported only when bfloat16 is met.
+bool IsFromMlDtypes(DType dtype) {
+  return FindDType(KindOf(dtype), SizeOf(dtype)) != dtype;
+}
+
+// A borrowed reference. ml_dtypes is imported only when its types are met.
 PyArray_Descr* DescrOf(DType dtype) {
   static std::array<nb::handle, kNumDTypes> descrs;
   nb::handle& descr = descrs[static_cast<int>(dtype)];
   if (!descr.is_valid()) {
-    if (dtype == DType::kBFloat16) nb::module_::import_("ml_dtypes");
+    if (IsFromMlDtypes(dtype)) nb::module_::import_("ml_dtypes");
     descr =
         nb::module_::import_("numpy").attr("dtype")(NameOf(dtype)).release();
   }
@@ -45,17 +50,28 @@ std::optional<DTypeKind> KindOf(const PyArray_Descr* descr) {
   return std::nullopt;
 }
 
+[[noreturn]] void RefuseType(PyArray_Descr* descr) {
+  std::string known;
+  for (const DTypeInfo& type : kDTypes) {
+    known.append(known.empty() ? "" : ", ").append(type.name);
+  }
+  Raise(PyExc_TypeError, "unsupported type %S: expected one of %s", descr,
+        known.c_str());
+}
+
 DType DTypeFrom(PyArray_Descr* descr) {
   if (const std::optional<DTypeKind> kind = KindOf(descr)) {
     const auto size = static_cast<int>(PyDataType_ELSIZE(descr));
     if (const auto dtype = FindDType(*kind, size)) return *dtype;
-  } else if (descr->typeobj == DescrOf(DType::kBFloat16)->typeobj) {
-    return DType::kBFloat16;
+  } else {
+    for (const DTypeInfo& type : kDTypes) {
+      if (IsFromMlDtypes(type.dtype) &&
+          descr->typeobj == DescrOf(type.dtype)->typeobj) {
+        return type.dtype;
+      }
+    }
   }
-  Raise(PyExc_TypeError,
-        "unsupported type %S: expected bool, an integer, or a float of 16 to "
-        "64 bits",
-        descr);
+  RefuseType(descr);
 }
 
 void Describe(PyArrayObject* array, DType dtype, InPlaceView* view) {

@@ -16,7 +16,7 @@ namespace axisfold::python {
 // Must come before anything else here.
 void ImportNumPy();
 
-// Takes what numpy.dtype takes, and "bfloat16".
+// Takes what numpy.dtype takes, and the names of ml_dtypes' types.
 DType ReadDType(nb::handle dtype);
 
 // An argument as a view: of its own memory for native NumPy arrays and DLPack

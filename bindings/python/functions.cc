@@ -146,7 +146,24 @@ std::string Docstring(const Signature& signature) {
     doc += std::string(", as (") + op.results[0].name + ", " +
            op.results[1].name + ")";
   }
-  return doc + ".";
+  doc += ".";
+  ForEachParameter([&](const auto& parameter) {
+    if (!parameter.ops.has(op.op)) return;
+    doc.append("\n\n")
+        .append(parameter.name)
+        .append(": ")
+        .append(parameter.help);
+  });
+  return doc;
+}
+
+// By name, for write_stubs.py to take their types from.
+nb::dict ScalarDefaults() {
+  nb::dict defaults;
+  ForEachParameter([&](const auto& parameter) {
+    defaults[parameter.name] = ReduceDescriptor().*parameter.member;
+  });
+  return defaults;
 }
 
 }  // namespace
@@ -171,6 +188,7 @@ void DefineFunctions(nb::module_& module) {
     throw nb::python_error();
   }
   module.attr("OPS") = result_names;
+  module.attr("_SCALAR_DEFAULTS") = ScalarDefaults();
 }
 
 void ForgetPlans() { plans.Clear(); }

@@ -3,19 +3,22 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <locale>
 #include <new>
 #include <optional>
+#include <sstream>
+#include <tuple>
+#include <type_traits>
+#include <utility>
 
 #include "bindings/python/arrays.h"
 
 namespace axisfold::python {
 
 struct Parameter {
-  enum Passing { kRequired, kPositional, kKeyword };
-
   const char* name;
   Passing passing;
-  const char* default_text;
+  std::string default_text;
   bool (*applies)(const OpInfo&);
   void (*read)(PyObject*, Arguments&);
   bool is_array = false;
@@ -46,6 +49,26 @@ bool ReadBool(PyObject* value) {
   const int truth = PyObject_IsTrue(value);
   if (truth < 0) throw nb::python_error();
   return truth != 0;
+}
+
+template <typename T>
+T ReadScalar(PyObject* value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return ReadBool(value);
+  } else if constexpr (std::is_integral_v<T>) {
+    return ReadInt<T>(value);
+  } else {
+    return ReadReal(value);
+  }
+}
+
+template <typename T>
+std::string Literal(T value) {
+  if (std::is_same_v<T, bool>) return value ? "True" : "False";
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text << value;
+  return text.str();
 }
 
 bool IsSequence(PyObject* value) {
@@ -120,63 +143,75 @@ void KeepUnlessNone(PyObject* value, Arguments& arguments) {
 bool Always(const OpInfo&) { return true; }
 bool HasIndex(const OpInfo& op) { return op.has_index(); }
 bool HasKnownShape(const OpInfo& op) { return op.form != OpForm::kSelect; }
-bool DefaultsToLastAxis(const OpInfo& op) {
-  return op.form == OpForm::kMap || op.form == OpForm::kTopK;
-}
-template <OpForm kForm>
-bool Is(const OpInfo& op) {
-  return op.form == kForm;
+bool Reduces(const OpInfo& op) { return op.form == OpForm::kReduce; }
+bool DefaultsToLastAxis(const OpInfo& op) { return op.defaults_to_last_axis(); }
+bool DefaultsToAllAxes(const OpInfo& op) {
+  return HasKnownShape(op) && !op.defaults_to_last_axis();
 }
 template <OpTrait kTrait>
 bool Has(const OpInfo& op) {
   return op.has(kTrait);
 }
 
-using D = ReduceDescriptor;
-using P = Parameter;
+template <size_t kRow>
+Parameter ScalarParameter() {
+  static constexpr auto kInfo = std::get<kRow>(kParameters);
+  using T = typename decltype(kInfo)::Type;
+  return {kInfo.name, kInfo.passing, Literal(ReduceDescriptor().*kInfo.member),
+          [](const OpInfo& op) { return kInfo.ops.has(op.op); },
+          Set<kInfo.member, ReadScalar<T>>};
+}
 
-// clang-format off
-constexpr Parameter kParameters[] = {
-    {"x", P::kRequired, "", Always, KeepX, /*is_array=*/true},
-    {"k", P::kRequired, "", Is<OpForm::kTopK>, Set<&D::k, ReadInt<int64_t>>},
-    {"threshold", P::kRequired, "", Is<OpForm::kSelect>,
-     Set<&D::threshold, ReadReal>},
-    {"axis", P::kPositional, "None", Is<OpForm::kReduce>, ReadAxes},
-    {"axis", P::kPositional, "-1", DefaultsToLastAxis, ReadAxes},
-    {"largest", P::kPositional, "True", Is<OpForm::kTopK>,
-     Set<&D::largest, ReadBool>},
-    {"keepdims", P::kKeyword, "False", Is<OpForm::kReduce>,
-     Set<&D::keep_dims, ReadBool>},
-    {"ddof", P::kKeyword, "0", Has<kTakesDdof>, Set<&D::ddof, ReadReal>},
-    {"p", P::kKeyword, "2", Has<kTakesNorm>, Set<&D::p, ReadInt<int>>},
-    {"eps", P::kKeyword, "1e-12", Has<kTakesNorm>, Set<&D::eps, ReadReal>},
-    {"out_dtype", P::kKeyword, "None", Always,
-     Set<&D::out_dtype, ReadOptionalDType>},
-    {"index_dtype", P::kKeyword, "None", HasIndex, ReadIndexDType},
-    {"out", P::kKeyword, "None", HasKnownShape,
-     KeepUnlessNone<&Arguments::out>, /*is_array=*/true},
-    {"where", P::kKeyword, "None", Always,
-     KeepUnlessNone<&Arguments::where>, /*is_array=*/true},
-    {"skip_nan", P::kKeyword, "False", Always, Set<&D::skip_nan, ReadBool>},
-    {"quantization", P::kKeyword, "None", Has<kTakesQuantized>,
-     Set<&D::quantization, ReadQuantization>},
-    {"out_quantization", P::kKeyword, "None", Has<kTakesQuantized>,
-     Set<&D::out_quantization, ReadQuantization>},
-    {"backend", P::kKeyword, "'auto'", Always, Set<&D::backend, ReadBackend>},
-};
-// clang-format on
+template <size_t... kRow>
+std::vector<Parameter> ListParameters(std::index_sequence<kRow...>) {
+  using D = ReduceDescriptor;
+  using P = Passing;
+  // clang-format off
+  std::vector<Parameter> all = {
+      {"x", P::kRequired, "", Always, KeepX, /*is_array=*/true},
+      {"axis", P::kPositional, "None", DefaultsToAllAxes, ReadAxes},
+      {"axis", P::kPositional, "-1", DefaultsToLastAxis, ReadAxes},
+      {"keepdims", P::kKeyword, "False", Reduces, Set<&D::keep_dims, ReadBool>},
+      ScalarParameter<kRow>()...,
+      {"out_dtype", P::kKeyword, "None", Always,
+       Set<&D::out_dtype, ReadOptionalDType>},
+      {"index_dtype", P::kKeyword, "None", HasIndex, ReadIndexDType},
+      {"out", P::kKeyword, "None", HasKnownShape,
+       KeepUnlessNone<&Arguments::out>, /*is_array=*/true},
+      {"where", P::kKeyword, "None", Always,
+       KeepUnlessNone<&Arguments::where>, /*is_array=*/true},
+      {"skip_nan", P::kKeyword, "False", Always, Set<&D::skip_nan, ReadBool>},
+      {"quantization", P::kKeyword, "None", Has<kTakesQuantized>,
+       Set<&D::quantization, ReadQuantization>},
+      {"out_quantization", P::kKeyword, "None", Has<kTakesQuantized>,
+       Set<&D::out_quantization, ReadQuantization>},
+      {"backend", P::kKeyword, "'auto'", Always, Set<&D::backend, ReadBackend>},
+  };
+  // clang-format on
+  std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) {
+    return a.passing < b.passing;
+  });
+  return all;
+}
+
+// In the order of a signature. Never destroyed, as signatures are not.
+const std::vector<Parameter>& AllParameters() {
+  static const auto* const all = new std::vector<Parameter>(
+      ListParameters(std::make_index_sequence<kNumParameters>()));
+  return *all;
+}
 
 }  // namespace
 
 Signature::Signature(const OpInfo& op, Use use)
     : op_(op), callable_(use == Use::kFunction ? op.name : "Accumulator") {
-  for (const Parameter& parameter : kParameters) {
+  for (const Parameter& parameter : AllParameters()) {
     if (!parameter.applies(op)) continue;
     if (parameter.is_array && use == Use::kAccumulator) continue;
     parameters_.push_back(&parameter);
     names_.push_back(Own(PyUnicode_InternFromString(parameter.name)));
-    num_required_ += parameter.passing == P::kRequired;
-    num_positional_ += parameter.passing != P::kKeyword;
+    num_required_ += parameter.passing == Passing::kRequired;
+    num_positional_ += parameter.passing != Passing::kKeyword;
   }
 }
 
@@ -212,7 +247,7 @@ void Signature::Parse(PyObject* const* positional, size_t num_positional,
           Text().c_str());
   }
   arguments->descriptor.op = op_.op;
-  if (DefaultsToLastAxis(op_)) arguments->descriptor.axes = {-1};
+  if (op_.defaults_to_last_axis()) arguments->descriptor.axes = {-1};
   for (size_t i = 0; i < num_positional; ++i) {
     parameters_[i]->read(positional[i], *arguments);
   }

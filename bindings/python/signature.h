@@ -1,5 +1,5 @@
-// Which parameters an op takes in Python, worked out from its row in kOps, and
-// how their arguments become a descriptor. Only types are checked here: the
+// Which parameters an op takes in Python, worked out from kOps and kParameters,
+// and how their arguments become a descriptor. Only types are checked here: the
 // library decides which values are valid.
 
 #ifndef AXISFOLD_BINDINGS_PYTHON_SIGNATURE_H_

@@ -120,7 +120,10 @@ StatusOr<Accumulator> Accumulator::Create(const ReduceDescriptor& descriptor) {
                          descriptor.keep_dims,    descriptor.out_dtype,
                          DType::kInt64,           descriptor.skip_nan,
                          descriptor.quantization, descriptor.out_quantization};
-    state->descriptor.ddof = descriptor.ddof;
+    ForEachParameter([&](const auto& parameter) {
+      if (!parameter.ops.has(descriptor.op)) return;
+      state->descriptor.*parameter.member = descriptor.*parameter.member;
+    });
     return Accumulator(std::move(state));
   });
 }

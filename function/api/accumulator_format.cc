@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <optional>
+#include <type_traits>
 
 #include "axisfold/accumulator.h"
 #include "axisfold/cast.h"
@@ -88,6 +89,25 @@ void Transfer(Stream& stream, std::optional<T>& optional) {
   if (present) optional = value;
 }
 
+// ddof, whatever the op is, and then the other parameters that the op takes.
+template <typename Stream>
+void TransferParameters(Stream& stream, ReduceDescriptor& descriptor) {
+  stream.Number(descriptor.ddof);
+  if (!IsValid(descriptor.op)) return;
+  ForEachParameter([&](const auto& parameter) {
+    auto& value = descriptor.*parameter.member;
+    if (!parameter.ops.has(descriptor.op) ||
+        static_cast<void*>(&value) == &descriptor.ddof) {
+      return;
+    }
+    if constexpr (std::is_same_v<std::decay_t<decltype(value)>, bool>) {
+      stream.Flag(value);
+    } else {
+      stream.Number(value);
+    }
+  });
+}
+
 // Everything before the states.
 struct Header {
   template <typename Stream>
@@ -103,7 +123,7 @@ struct Header {
     Transfer(stream, descriptor.out_dtype);
     Transfer(stream, descriptor.quantization);
     Transfer(stream, descriptor.out_quantization);
-    stream.Number(descriptor.ddof);
+    TransferParameters(stream, descriptor);
     stream.Flag(started);
     stream.Flag(saw_elements);
     stream.Number(dtype);

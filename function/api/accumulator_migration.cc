@@ -19,7 +19,7 @@ Change ChangeOf(const Accumulator::State& state) {
   }
   if (dtype != DType::kFloat64) return Change::kNone;
   if (op == ReduceOp::kSum || op == ReduceOp::kMean) return Change::kSum;
-  return InfoOf(op).has(kTakesDdof) ? Change::kMoments : Change::kNone;
+  return Takes(op, &ReduceDescriptor::ddof) ? Change::kMoments : Change::kNone;
 }
 
 void MigrateSum(const States& state) {

@@ -9,10 +9,12 @@ namespace axisfold {
 bool operator==(const ReduceDescriptor& a, const ReduceDescriptor& b) {
   const auto fields = [](const ReduceDescriptor& d) {
     return std::tie(d.op, d.axes, d.keep_dims, d.out_dtype, d.index_dtype,
-                    d.skip_nan, d.quantization, d.out_quantization, d.backend,
-                    d.ddof, d.p, d.eps, d.k, d.largest, d.threshold);
+                    d.skip_nan, d.quantization, d.out_quantization, d.backend);
   };
-  return fields(a) == fields(b);
+  const auto agree_on = [&](const auto&... parameter) {
+    return ((a.*parameter.member == b.*parameter.member) && ...);
+  };
+  return fields(a) == fields(b) && std::apply(agree_on, kParameters);
 }
 
 StatusOr<ResultSpecs> InferResults(const ReduceDescriptor& descriptor,

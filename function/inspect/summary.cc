@@ -33,7 +33,7 @@ StatusOr<Range> RangeOf(const TensorView& x) {
   const TensorSpec scalar(x.dtype(), {});
   AXISFOLD_RETURN_IF_ERROR(function::MinMax(
       x, MutableTensorView(bits, scalar), MutableTensorView(bits + 1, scalar)));
-  return VisitDType(x.dtype(), [&](auto zero) {
+  return VisitComputedType(x.dtype(), [&](auto zero) {
     using T = decltype(zero);
     return Range{ToNumber(ReadElement<T>(bits)),
                  ToNumber(ReadElement<T>(bits + 1))};
@@ -44,16 +44,17 @@ class PartialSummary {
  public:
   struct Scratch {
     std::byte values[kTileBytes];
+    std::byte unwidened[kTileBytes / 2];
   };
 
   explicit PartialSummary(const TileWalk& walk)
       : walk_(&walk),
-        dtype_(walk.dtype(TileWalk::kX)),
+        dtype_(ComputedAs(walk.dtype(TileWalk::kX))),
         moments_(Accumulator::Create(
             {ReduceOp::kMeanStd, {}, false, DType::kFloat64})) {}
 
   Status Add(const TileWalk::Tile& tile, Scratch& scratch) {
-    const std::byte* data = walk_->Read(TileWalk::kX, tile, scratch.values);
+    const std::byte* data = Read(tile, scratch);
     const Census census = internal::TakeCensus(dtype_, data, tile.size());
     summary_.zero_count += census.zeros;
     summary_.nan_count += census.nans;
@@ -97,6 +98,15 @@ class PartialSummary {
   }
 
  private:
+  const std::byte* Read(const TileWalk::Tile& tile, Scratch& scratch) const {
+    if (dtype_ == walk_->dtype(TileWalk::kX)) {
+      return walk_->Read(TileWalk::kX, tile, scratch.values);
+    }
+    walk_->ReadAs(dtype_, TileWalk::kX, tile, scratch.unwidened,
+                  scratch.values);
+    return scratch.values;
+  }
+
   void Include(const Range& range, int64_t count) {
     const bool first = summary_.finite_count == 0;
     summary_.min = first ? range.min : std::min(summary_.min, range.min);
@@ -142,7 +152,7 @@ class PartialSummary {
 StatusOr<Summary> Summarize(const TensorView& x, Executor* executor) {
   AXISFOLD_RETURN_IF_ERROR(internal::CheckView(x));
   return CatchOutOfMemory([&]() -> StatusOr<Summary> {
-    const TileWalk walk(x, nullptr, kTileBytes / SizeOf(x.dtype()));
+    const TileWalk walk(x, nullptr, kTileBytes / SizeOf(ComputedAs(x.dtype())));
     StatusOr<PartialSummary> whole = walk.Fold<PartialSummary>(executor);
     return whole.ok() ? whole->Finish() : whole.status();
   });

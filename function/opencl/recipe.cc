@@ -110,7 +110,7 @@ IndexSpace ToIndexSpace(const internal::Space& space, int64_t size) {
 
 void CopyParameters(const ReduceDescriptor& descriptor, Config* config) {
   config->skip_nan = descriptor.skip_nan;
-  if (InfoOf(descriptor.op).has(kTakesDdof)) {
+  if (Takes(descriptor.op, &ReduceDescriptor::ddof)) {
     // Infinity has no exact form, and anything beyond the count acts alike.
     config->ddof = ToExact(std::clamp(descriptor.ddof, -1e300, 1e300));
   }
@@ -163,6 +163,10 @@ StatusOr<Recipe> MakeRecipe(const ReduceDescriptor& descriptor,
   if (op == nullptr || type == nullptr) {
     return Error(StatusCode::kUnsupported, "the OpenCL back end does not have ",
                  op == nullptr ? NameOf(descriptor.op) : NameOf(x.dtype));
+  }
+  if (IsWidened(results.dtypes[0])) {
+    return Error(StatusCode::kUnsupported, "the OpenCL back end does not have ",
+                 results.dtypes[0], " results");
   }
 
   Recipe recipe;

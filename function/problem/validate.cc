@@ -9,13 +9,16 @@
 namespace axisfold::internal {
 namespace {
 
-constexpr bool RowsFollowTheEnum() {
+constexpr bool RowsFollowTheEnums() {
   for (int i = 0; i < kNumOps; ++i) {
     if (static_cast<int>(kOps[i].op) != i) return false;
   }
+  for (int i = 0; i < kNumDTypes; ++i) {
+    if (static_cast<int>(kDTypes[i].dtype) != i) return false;
+  }
   return true;
 }
-static_assert(RowsFollowTheEnum());
+static_assert(RowsFollowTheEnums());
 
 bool IsByteInteger(DType dtype) {
   return dtype == DType::kInt8 || dtype == DType::kUInt8;
@@ -46,16 +49,16 @@ Status CheckParameters(const OpInfo& op, const ReduceDescriptor& descriptor) {
   if (descriptor.out_quantization && !descriptor.quantization) {
     return InvalidArgument("only quantised input can be requantised");
   }
-  if (op.has(kTakesDdof) && !std::isfinite(descriptor.ddof)) {
-    return InvalidArgument("ddof must be finite, not ", descriptor.ddof);
-  }
-  if (op.has(kTakesNorm) && descriptor.p != 1 && descriptor.p != 2) {
-    return InvalidArgument("p must be 1 or 2, not ", descriptor.p);
-  }
-  if (op.has(kTakesNorm) && !(descriptor.eps >= 0)) {
-    return InvalidArgument("eps must be 0 or more, not ", descriptor.eps);
-  }
-  return {};
+  Status status;
+  ForEachParameter([&](const auto& parameter) {
+    if (!parameter.allows || !parameter.ops.has(descriptor.op)) return;
+    const auto value = descriptor.*parameter.member;
+    if (status.ok() && !parameter.allows(value)) {
+      status = InvalidArgument(parameter.name, " must be ", parameter.allowed,
+                               ", not ", value);
+    }
+  });
+  return status;
 }
 
 Status CheckMask(const TensorSpec& where, const TensorSpec& x) {
@@ -132,7 +135,11 @@ Status CheckForm(const OpInfo& op, const ReduceDescriptor& descriptor,
 DType ApplyRule(ResultRule rule, DType input) {
   const DTypeKind kind = KindOf(input);
   if (rule == ResultRule::kTruth) return DType::kBool;
-  if (kind == DTypeKind::kFloat) return input;
+  if (kind == DTypeKind::kFloat) {
+    const bool is_extreme =
+        rule == ResultRule::kSame || rule == ResultRule::kMagnitude;
+    return is_extreme ? input : ComputedAs(input);
+  }
   switch (rule) {
     case ResultRule::kTotal:
       return kind == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;

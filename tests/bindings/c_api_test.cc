@@ -126,6 +126,18 @@ TEST_F(CApiTest, ReadsStridesAndOffset) {
   EXPECT_THAT(Reduce<int64_t>(OnLastAxis("argmax"), view), ElementsAre(1, 0));
 }
 
+TEST_F(CApiTest, KnowsFloat8ByDLPacksCodes) {
+  Array<uint8_t> x{{3}, {0x38, 0x40, 0xB0}};
+  DLTensor* tensor = x.tensor();
+  tensor->dtype.code = 10;  // 1, 2 and -0.5.
+  EXPECT_THAT(Reduce<float>(OnLastAxis("sum"), tensor), ElementsAre(2.5));
+  tensor->dtype.code = 12;  // 0.5, 2 and -0.125.
+  EXPECT_THAT(Reduce<float>(OnLastAxis("sum"), tensor), ElementsAre(2.375));
+  EXPECT_THAT(Reduce<uint8_t>(OnLastAxis("min"), tensor), ElementsAre(0xB0));
+  tensor->dtype.code = 11;  // float8_e4m3fnuz.
+  ExpectRefusal(OnLastAxis("sum"), tensor, AXISFOLD_INVALID_TYPE, "code 11");
+}
+
 TEST_F(CApiTest, PassesEachParameter) {
   axisfold_descriptor squares = axisfold_describe("sum_square");
   squares.num_axes = AXISFOLD_NO_AXES;

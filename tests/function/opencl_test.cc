@@ -25,8 +25,8 @@ constexpr DType kTypes[] = {kF32,         DType::kFloat16, DType::kInt32,
                             DType::kInt8, DType::kUInt8,   DType::kBool};
 
 bool MustHave(const OpInfo& op) {
-  return op.has(kHasFunctor) || op.has(kTakesQuantized) || op.has(kTakesDdof) ||
-         op.op == Op::kMinMax;
+  return op.has(kHasFunctor) || op.has(kTakesQuantized) ||
+         Takes(op.op, &ReduceDescriptor::ddof) || op.op == Op::kMinMax;
 }
 
 // They live as long as the program, and so do their programs.
@@ -69,7 +69,10 @@ INSTANTIATE_FOR_OPS(OnDevice, MustHave(op));
 TEST_P(OnDevice, RandomCases) {
   for (const DType dtype : kTypes) {
     for (const uint64_t seed : Seeds(IsFloat(dtype) ? 40 : 16)) {
-      ASSERT_TRUE(MatchesOnDevice(RandomCase(GetParam(), dtype, seed)));
+      Case c = RandomCase(GetParam(), dtype, seed);
+      // The device refuses float8 results.
+      if (auto& out = c.descriptor.out_dtype) out = ComputedAs(*out);
+      ASSERT_TRUE(MatchesOnDevice(c));
     }
   }
 }
@@ -188,6 +191,12 @@ TEST(OpenCl, NamesWhatItLacks) {
   }
   EXPECT_TRUE(
       Fails(create(Op::kSum, {DType::kFloat64, {4}}), kLacks, "float64"));
+  constexpr DType kF8 = DType::kFloat8E5M2;
+  EXPECT_TRUE(Fails(create(Op::kSum, {kF8, {4}}), kLacks, "float8_e5m2"));
+  EXPECT_TRUE(
+      Fails(Plan::Create(Devices()[0], {Op::kSum, {0}, false, kF8}, {kF32, {4}})
+                .status(),
+            kLacks, "float8_e5m2 results"));
   EXPECT_TRUE(
       Fails(create(Op::kSum, {kF32, {1LL << 31}}), kLacks, "2147483647"));
   EXPECT_TRUE(Fails(create(Op::kSum, {kF32, {}}), StatusCode::kInvalidAxis));

@@ -170,5 +170,17 @@ TEST(Refuses, OperandsThatWereNotPlanned) {
   EXPECT_EQ(ValuesOf(out), (Reals{4, 6}));
 }
 
+TEST(Parameters, EachBelongsToItsOpsAndCountsInEquality) {
+  EXPECT_TRUE(Takes(ReduceOp::kStd, &ReduceDescriptor::ddof));
+  EXPECT_FALSE(Takes(ReduceOp::kStd, &ReduceDescriptor::eps));
+  EXPECT_FALSE(Takes(ReduceOp::kSum, &ReduceDescriptor::ddof));
+  ForEachParameter([](const auto& parameter) {
+    ReduceDescriptor changed;
+    auto& value = changed.*parameter.member;
+    value = value == 0 ? 1 : 0;
+    EXPECT_TRUE(changed != ReduceDescriptor()) << parameter.name;
+  });
+}
+
 }  // namespace
 }  // namespace axisfold::test

@@ -37,7 +37,12 @@ TEST_F(NpyTest, EveryTypeAndDegenerateShapeComesBack) {
   for (const DTypeInfo& type : kDTypes) {
     for (const Dims& shape : {Dims{}, Dims{6}, Dims{2, 3}, Dims{2, 0}}) {
       const TensorSpec spec(type.dtype, shape);
-      ASSERT_TRUE(SaveNpy(path(), {bytes.data(), spec}).ok());
+      const Status saved = SaveNpy(path(), {bytes.data(), spec});
+      if (IsFloat(type.dtype) && type.size == 1) {
+        EXPECT_EQ(saved.code(), StatusCode::kInvalidType);
+        continue;
+      }
+      ASSERT_TRUE(saved.ok());
       const StatusOr<Tensor> loaded = LoadNpy(path());
       ASSERT_TRUE(loaded.ok()) << loaded.status().message();
       ASSERT_TRUE(loaded->spec() == spec) << type.name;

@@ -22,8 +22,8 @@ TEST(TensorSpec, RefusesWhatCannotBeAddressed) {
       Fails(validate({kF32, {1LL << 32, 1LL << 32}}), kArgument, "large"));
   EXPECT_TRUE(Fails(validate({kF32, {3}, {INT64_MIN}}), kArgument, "large"));
   EXPECT_TRUE(Fails(validate({kF32, {3, 3}, {4}}), kArgument, "strides"));
-  EXPECT_TRUE(
-      Fails(validate({static_cast<DType>(13), {1}}), StatusCode::kInvalidType));
+  EXPECT_TRUE(Fails(validate({static_cast<DType>(kNumDTypes), {1}}),
+                    StatusCode::kInvalidType));
 }
 
 TEST(TensorSpec, DensityIgnoresStridesThatAreNeverUsed) {

@@ -54,12 +54,10 @@ std::string Describe(const Case& c) {
   if (d.index_dtype != DType::kInt64) out << " index " << d.index_dtype;
   if (d.quantization) out << " quantised " << *d.quantization;
   if (d.out_quantization) out << " requantised " << *d.out_quantization;
-  if (op.has(kTakesDdof)) out << " ddof " << d.ddof;
-  if (op.has(kTakesNorm)) out << " p " << d.p << " eps " << d.eps;
-  if (op.form == OpForm::kSelect) out << " threshold " << d.threshold;
-  if (op.form == OpForm::kTopK) {
-    out << (d.largest ? " largest " : " smallest ") << d.k;
-  }
+  ForEachParameter([&](const auto& parameter) {
+    if (!parameter.ops.has(d.op)) return;
+    out << ' ' << parameter.name << ' ' << d.*parameter.member;
+  });
   if (!c.origin.empty()) out << " [" << c.origin << ']';
   return out.str();
 }

@@ -1,5 +1,6 @@
 #include "tests/support/expected.h"
 
+#include <algorithm>
 #include <cmath>
 #include <sstream>
 
@@ -19,7 +20,11 @@ DType ResultType(const Case& c, ResultRule rule) {
   if (rule == ResultRule::kIndex) return d.index_dtype;
   if (rule == ResultRule::kTruth) return DType::kBool;
   if (d.quantization) return d.out_quantization ? x : DType::kFloat32;
-  if (IsFloat(x)) return x;
+  if (IsFloat(x)) {
+    const bool is_extreme =
+        rule == ResultRule::kSame || rule == ResultRule::kMagnitude;
+    return SizeOf(x) == 1 && !is_extreme ? DType::kFloat32 : x;
+  }
   if (rule == ResultRule::kReal) return DType::kFloat64;
   if (rule == ResultRule::kTotal) {
     return KindOf(x) == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
@@ -77,7 +82,16 @@ Interval Convert(const Bounded& exact, DType dtype) {
   if (dtype == DType::kBool && low < high && low <= 0 && high >= 0) {
     return {0, 1};
   }
-  return {RoundTo(dtype, low), RoundTo(dtype, high)};
+  const Interval rounded = {RoundTo(dtype, low), RoundTo(dtype, high)};
+  if (!std::isnan(rounded.low) && !std::isnan(rounded.high)) return rounded;
+  // A type without an infinity overflows to NaN. Is any number left?
+  const bool has_numbers = !std::isnan(RoundTo(
+      dtype,
+      low < 0 && high > 0 ? 0 : std::min(std::abs(low), std::abs(high))));
+  if (!has_numbers) return {kNaN, kNaN};
+  return {std::isnan(rounded.low) ? Lowest(dtype) : rounded.low,
+          std::isnan(rounded.high) ? Highest(dtype) : rounded.high,
+          /*or_nan=*/true};
 }
 
 Bounded Requantize(const Quantization& q, const Bounded& exact) {
@@ -90,7 +104,8 @@ Bounded Requantize(const Quantization& q, const Bounded& exact) {
 }  // namespace
 
 bool Interval::Holds(Real value) const {
-  return Same(value, low) || (low <= value && value <= high);
+  return Same(value, low) || (low <= value && value <= high) ||
+         (or_nan && std::isnan(value));
 }
 
 Expected Expect(const Case& c) {

@@ -16,6 +16,7 @@ struct Interval {
 
   Real low;
   Real high;
+  bool or_nan = false;
 };
 
 struct Expected {

@@ -145,7 +145,7 @@ RowResults TopK(Row row, int64_t k, bool largest) {
 }
 
 RowResults SelectAbove(const Row& row, Real threshold) {
-  if (IsFloat(row.dtype)) threshold = RoundTo(row.dtype, threshold);
+  if (IsFloat(row.dtype)) threshold = RoundTo(ComputedAs(row.dtype), threshold);
   std::vector<Element> selected;
   for (const Element& element : row.elements) {
     if (element.value > threshold) selected.push_back(element);

@@ -86,7 +86,7 @@ def test_npy_preambles(refusal, npy_bytes):
         ({"x": entry([2.0], [0, 8])}, "64-bit"),
         ({"x": entry([1] * 17, [0, 4])}, "rank"),
         ({"x": entry([2], [0])}, "two data_offsets"),
-        ({"x": entry([8], [0, 8], "F8_E4M3")}, "F8_E4M3"),
+        ({"x": entry([8], [0, 8], "F8_E8M0")}, "F8_E8M0"),
         ({"x": entry([2], [0, 8]), "y": entry([1], [4, 8])}, "overlap"),
         ({"x": 1}, "'x'"),
         ({"a\0b": entry([3], [0, 8])}, "needs 12 bytes"),

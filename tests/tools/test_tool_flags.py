@@ -161,3 +161,17 @@ def test_verbose_logs_to_stderr_only(tool, x):
     done = tool.run("sum", "x.npy", "--verbose")
     assert done.stdout == tool.bytes("sum", "x.npy")
     assert b"x.npy: float32, shape (3, 4, 5)" in done.stderr
+
+
+def test_verbose_describes_the_schedule(tool, x):
+    np.save("mask.npy", x > 0)
+    done = tool.run("sum", "x.npy", "--axes=1", "--where=mask.npy", "--verbose")
+    assert re.search(rb"sum of float32: loop .*packing masked.*tasks 1\n", done.stderr)
+
+
+def test_help_gives_the_parameters_and_their_defaults(tool):
+    text = tool.text("--help")
+    assert re.search(
+        r"For normalize:\n  --p=N .*\n  --eps=X .*\(default: 1e-12\)", text
+    )
+    assert re.search(r"For topk:\n  --k=N +how many to take\n  --smallest ", text)

@@ -50,6 +50,7 @@ add_executable(reduce_tool
   output/results_text.cc
   output/text.cc
   output/values.cc
+  parameter_flags.cc
   progress.cc
   request.cc
   spelling.cc

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "axisfold/inspect.h"
-#include "axisfold/reduce_descriptor.h"
 #include "tools/reduce_tool/errors.h"
 #include "tools/reduce_tool/output/text.h"
+#include "tools/reduce_tool/parameter_flags.h"
 #include "tools/reduce_tool/spelling.h"
 
 DEFINE_string(name, "",
@@ -20,7 +20,8 @@ DEFINE_string(output, "-",
               "write .npy, .npz, .png, .json, .csv, .txt or .html");
 DEFINE_string(format, "text", "text, json, csv, npy, npz, png or html");
 DEFINE_int32(threads, 0, "how many threads (default: the available cores)");
-DEFINE_bool(verbose, false, "log what is read, and how long the steps take");
+DEFINE_bool(verbose, false,
+            "log what is read, the schedule, and the steps' times");
 DEFINE_string(axes, "",
               "such as 0,-1 (default: all, or -1 if the axis stays); for "
               "compare, those of the classes");
@@ -32,14 +33,6 @@ DEFINE_string(where_name, "", "the mask's name, if it is in an archive");
 DEFINE_bool(skip_nan, false, "leave out NaN");
 DEFINE_bool(combine, false, "reduce all the files as one data set");
 DEFINE_string(backend, "auto", "auto, eigen, simd or opencl");
-DEFINE_double(ddof, 0, "divide by n - ddof (default: 0)");
-DEFINE_int32(p, axisfold::ReduceDescriptor().p,
-             "the norm, 1 or 2 (default: 2)");
-DEFINE_double(eps, axisfold::ReduceDescriptor().eps,
-              "the least divisor (default: 1e-12)");
-DEFINE_int64(k, 1, "how many to take");
-DEFINE_bool(smallest, false, "take the smallest, not the largest");
-DEFINE_double(threshold, 0, "what an element must exceed");
 DEFINE_double(scale, 1, "an integer q stands for (q - zero_point) * scale");
 DEFINE_int32(zero_point, 0, "the input's zero point");
 DEFINE_double(out_scale, 1, "requantise the result with this scale");
@@ -189,22 +182,8 @@ StatusOr<Command> FindCommand(const std::string& typed) {
   return commands[index];
 }
 
-}  // namespace
-
-std::vector<Command> AllCommands() {
-  std::vector<Command> commands;
-  for (const OpInfo& op : kOps) {
-    commands.push_back({Command::kOp, op.name, op.summary, &op});
-  }
-  commands.push_back({Command::kStats, "stats",
-                      "range, mean, std, NaN, inf and zeros of each tensor"});
-  commands.push_back({Command::kCompare, "compare",
-                      "how far A is from the reference B, tensor by tensor"});
-  return commands;
-}
-
-const std::vector<FlagInfo>& AllFlags() {
-  static const std::vector<FlagInfo> flags = {
+std::vector<FlagInfo> ListFlags() {
+  std::vector<FlagInfo> flags = {
       {"name", "NAME", Any,
        "it picks from an archive, and each input is one unnamed tensor"},
       {"slice", "SLICE", Any},
@@ -236,12 +215,9 @@ const std::vector<FlagInfo>& AllFlags() {
       {"zero_point", "N", OrCompare<OpWith<kTakesQuantized>>},
       {"out_scale", "X", OpWith<kTakesQuantized>},
       {"out_zero_point", "N", OpWith<kTakesQuantized>},
-      {"ddof", "X", OpWith<kTakesDdof>},
-      {"p", "N", OpWith<kTakesNorm>},
-      {"eps", "X", OpWith<kTakesNorm>},
-      {"k", "N", OpOfForm<OpForm::kTopK>},
-      {"smallest", nullptr, OpOfForm<OpForm::kTopK>},
-      {"threshold", "X", OpOfForm<OpForm::kSelect>},
+  };
+  const std::vector<FlagInfo> parameters = DefineParameterFlags();
+  const std::vector<FlagInfo> rest = {
       {"zoom", "N", OpWithPicture},
       {"range", "LOW,HIGH", OpWithHeatMap},
       {"log", nullptr, OpWithHeatMap},
@@ -263,6 +239,27 @@ const std::vector<FlagInfo>& AllFlags() {
        "only two archives or folders are paired by name"},
       {"sort", "FIGURE", Is<Command::kCompare>},
   };
+  flags.insert(flags.end(), parameters.begin(), parameters.end());
+  flags.insert(flags.end(), rest.begin(), rest.end());
+  return flags;
+}
+
+}  // namespace
+
+std::vector<Command> AllCommands() {
+  std::vector<Command> commands;
+  for (const OpInfo& op : kOps) {
+    commands.push_back({Command::kOp, op.name, op.summary, &op});
+  }
+  commands.push_back({Command::kStats, "stats",
+                      "range, mean, std, NaN, inf and zeros of each tensor"});
+  commands.push_back({Command::kCompare, "compare",
+                      "how far A is from the reference B, tensor by tensor"});
+  return commands;
+}
+
+const std::vector<FlagInfo>& AllFlags() {
+  static const std::vector<FlagInfo> flags = ListFlags();
   return flags;
 }
 

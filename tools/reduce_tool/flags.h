@@ -7,6 +7,7 @@
 
 #include <gflags/gflags.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,12 +33,6 @@ DECLARE_string(where_name);
 DECLARE_bool(skip_nan);
 DECLARE_bool(combine);
 DECLARE_string(backend);
-DECLARE_double(ddof);
-DECLARE_int32(p);
-DECLARE_double(eps);
-DECLARE_int64(k);
-DECLARE_bool(smallest);
-DECLARE_double(threshold);
 DECLARE_double(scale);
 DECLARE_int32(zero_point);
 DECLARE_double(out_scale);
@@ -76,7 +71,7 @@ std::vector<Command> AllCommands();
 struct FlagInfo {
   const char* name;
   const char* placeholder;  // For --help; null if the flag is a switch.
-  bool (*applies_to)(const Command&);
+  std::function<bool(const Command&)> applies_to;
   // If only some inputs give the flag an effect: what to say when none did.
   const char* if_idle = nullptr;
 };

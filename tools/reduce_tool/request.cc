@@ -5,6 +5,7 @@
 #include "tools/reduce_tool/errors.h"
 #include "tools/reduce_tool/input/layer_order.h"
 #include "tools/reduce_tool/output/text.h"
+#include "tools/reduce_tool/parameter_flags.h"
 #include "tools/reduce_tool/spelling.h"
 
 namespace axisfold::tool {
@@ -124,10 +125,7 @@ StatusOr<Destination> ParseDestination(const Command& command) {
 }
 
 StatusOr<Axes> ChooseAxes(const OpInfo& op) {
-  if (!WasGiven("axes") &&
-      (op.form == OpForm::kMap || op.form == OpForm::kTopK)) {
-    return Axes{-1};
-  }
+  if (!WasGiven("axes") && op.defaults_to_last_axis()) return Axes{-1};
   return About("--axes", ParseAxes(FLAGS_axes));
 }
 
@@ -146,12 +144,8 @@ Status CheckParameters(ReduceDescriptor descriptor) {
 }
 
 StatusOr<ReduceDescriptor> ParseDescriptor(const OpInfo& op) {
-  if (op.form == OpForm::kTopK && !WasGiven("k")) {
-    return InvalidArgument(op.name, " needs --k");
-  }
-  if (op.form == OpForm::kSelect && !WasGiven("threshold")) {
-    return InvalidArgument(op.name, " needs --threshold");
-  }
+  ReduceDescriptor descriptor{op.op};
+  AXISFOLD_RETURN_IF_ERROR(ReadParameterFlags(&descriptor));
   AXISFOLD_RETURN_IF_ERROR(CheckNeeds("zero_point", "scale"));
   AXISFOLD_RETURN_IF_ERROR(CheckNeeds("out_scale", "scale"));
   AXISFOLD_RETURN_IF_ERROR(CheckNeeds("out_zero_point", "out_scale"));
@@ -161,7 +155,6 @@ StatusOr<ReduceDescriptor> ParseDescriptor(const OpInfo& op) {
                            ", whose result is an index");
   }
 
-  ReduceDescriptor descriptor{op.op};
   AXISFOLD_ASSIGN_OR_RETURN(descriptor.axes, ChooseAxes(op));
   descriptor.keep_dims = FLAGS_keep_dims;
   if (WasGiven("out_dtype")) {
@@ -186,12 +179,6 @@ StatusOr<ReduceDescriptor> ParseDescriptor(const OpInfo& op) {
   AXISFOLD_ASSIGN_OR_RETURN(const BackendInfo* backend,
                             Choose("back end", FLAGS_backend, kBackends));
   descriptor.backend = backend->backend;
-  descriptor.ddof = FLAGS_ddof;
-  descriptor.p = FLAGS_p;
-  descriptor.eps = FLAGS_eps;
-  descriptor.k = FLAGS_k;
-  descriptor.largest = !FLAGS_smallest;
-  descriptor.threshold = FLAGS_threshold;
   AXISFOLD_RETURN_IF_ERROR(CheckParameters(descriptor));
   return descriptor;
 }

@@ -73,7 +73,7 @@ class EigenKernel final : public Kernel {
     input = kDTypeOf<T>;
     results[0] = kDTypeOf<decltype(Reduction::Finish(State(), 0))>;
     // The input type's own, as it is the result where no element is left.
-    VisitDType(dtype, [&](auto zero) {
+    VisitComputedType(dtype, [&](auto zero) {
       using Narrow = detail::EigenReduction<kOp, decltype(zero)>;
       WriteElement(Cast<T>(Narrow::kNeutral), &neutral);
     });

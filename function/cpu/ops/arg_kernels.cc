@@ -150,7 +150,7 @@ const Kernel* KernelOf() {
 }
 
 const Kernel* ChooseArgKernel(const KernelRequest& request) {
-  return VisitDType(request.dtype, [&](auto zero) {
+  return VisitComputedType(request.dtype, [&](auto zero) {
     using T = decltype(zero);
     switch (request.op) {
       case ReduceOp::kArgMax:

@@ -294,7 +294,7 @@ const Kernel* ChooseForType(ReduceOp op) {
 }
 
 const Kernel* ChooseExtremeKernel(const KernelRequest& request) {
-  return VisitDType(request.dtype, [&](auto zero) {
+  return VisitComputedType(request.dtype, [&](auto zero) {
     return ChooseForType<decltype(zero)>(request.op);
   });
 }

@@ -195,8 +195,8 @@ const Kernel* ChooseProductKernel(const KernelRequest& request) {
   // The product of bools is `all`.
   if (request.dtype == DType::kBool)
     return FindKernel({ReduceOp::kAll, DType::kBool});
-  return VisitDType(request.dtype,
-                    [](auto zero) { return ChooseForType<decltype(zero)>(); });
+  return VisitComputedType(
+      request.dtype, [](auto zero) { return ChooseForType<decltype(zero)>(); });
 }
 
 }  // namespace

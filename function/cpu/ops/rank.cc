@@ -210,7 +210,7 @@ template <typename Key>
 Ranking<Key> ChooseRanking(DType dtype) {
   Ranking<Key> ranking{nullptr,       FindBetween<Key>, CountRanks<Key>,
                        LeaveOut<Key>, RankColumns<Key>, LowerBound<Key>};
-  VisitDType(dtype, [&](auto zero) {
+  VisitComputedType(dtype, [&](auto zero) {
     if constexpr ((sizeof(zero) == 8) == (sizeof(Key) == 8)) {
       ranking.make_keys = MakeKeys<decltype(zero), Key>;
     }
@@ -219,7 +219,7 @@ Ranking<Key> ChooseRanking(DType dtype) {
 }
 
 RowRanker ChooseQuadRanker(DType dtype, int64_t length) {
-  return VisitDType(dtype, [&](auto zero) -> RowRanker {
+  return VisitComputedType(dtype, [&](auto zero) -> RowRanker {
     // It is for class scores, and gives up on ties, which integers often have.
     if constexpr (kIsFloat<decltype(zero)> && sizeof(zero) < 8 &&
                   !kIsGeneralTarget) {

@@ -175,7 +175,7 @@ const Kernel* ChooseSumKernel(const KernelRequest& request) {
     return MapsInFloat64(request) ? ChooseNormalizeKernel<double>(request.p)
                                   : ChooseNormalizeKernel<float>(request.p);
   }
-  return VisitDType(request.dtype, [&](auto zero) {
+  return VisitComputedType(request.dtype, [&](auto zero) {
     return ChooseForType<decltype(zero)>(request.op);
   });
 }

@@ -83,7 +83,8 @@ void ChooseFinishing(const Problem& problem, KernelChoice* choice) {
 
 void ChooseKernel(const Problem& problem, bool masked, KernelChoice* choice) {
   const ReduceDescriptor& descriptor = problem.descriptor;
-  KernelRequest request{descriptor.op, problem.dtype(), masked, descriptor.p,
+  KernelRequest request{descriptor.op, ComputedAs(problem.dtype()), masked,
+                        descriptor.p,
                         problem.results.dtypes[0] == DType::kFloat64};
   if (descriptor.quantization) {
     // Requantising rounds once, so a mean is divided along with the scales.

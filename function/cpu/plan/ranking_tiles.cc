@@ -19,7 +19,7 @@ class RankingPlanner {
         blocks_(schedule->blocks),
         parts_(schedule->parts),
         k_(problem.descriptor.k) {
-    schedule_.choice.tile_dtype = problem.dtype();
+    schedule_.choice.tile_dtype = ComputedAs(problem.dtype());
     schedule_.sharing.cost = Elements(problem) * tuning::kCostPerKey;
   }
 
@@ -51,7 +51,7 @@ class RankingPlanner {
 
   bool HasReadableRows() const {
     const Axis& row = parts_.axis(0);
-    return !problem_.leaves_out() &&
+    return !problem_.leaves_out() && !IsWidened(problem_.dtype()) &&
            row.stride[kX] == SizeOf(problem_.dtype()) &&
            (parts_.rank() == 1 || row.extent >= tuning::kMinRankedStretch);
   }
@@ -146,8 +146,9 @@ class RankingPlanner {
   }
 
   RowRanker QuadRankerFor(int64_t length) const {
-    return k_ <= kMaxQuadRanks ? FindQuadRanker(problem_.dtype(), length)
-                               : nullptr;
+    return k_ <= kMaxQuadRanks
+               ? FindQuadRanker(schedule_.choice.tile_dtype, length)
+               : nullptr;
   }
 
   void ShareOutTopK() {

@@ -28,7 +28,7 @@ struct KeyRange {
 };
 
 // The keys of the elements above `threshold`, if there can be any. Floats
-// compare in their own type, as NumPy's do with a Python float.
+// compare in the tiles' type, as NumPy's do with a Python float.
 template <typename Key>
 std::optional<KeyRange<Key>> KeysAbove(double threshold, DType dtype,
                                        const Ranking<Key>& ranking) {
@@ -72,7 +72,7 @@ class Selector {
   // Writes the part's first `count` hits, if any, from place `next` on.
   void Write(const Selection& selection, int64_t next, int64_t count) {
     if (count <= 0) return;
-    VisitDType(job_.problem.dtype(), [&, data = elements_](auto zero) {
+    VisitComputedType(job_.problem.dtype(), [&, data = elements_](auto zero) {
       Emit(selection, 0, next, count, [&](int64_t i) {
         return ReadElement<decltype(zero)>(data, positions_[i]);
       });
@@ -143,10 +143,10 @@ __attribute__((noinline)) StatusOr<int64_t> SelectAlone(
 template <typename Key>
 StatusOr<int64_t> Select(const Job& job, Selection* selection,
                          Executor* executor) {
-  const Problem& problem = job.problem;
-  const Ranking<Key> ranking = FindRanking<Key>(problem.dtype());
+  const DType dtype = job.schedule.choice.tile_dtype;
+  const Ranking<Key> ranking = FindRanking<Key>(dtype);
   const auto range =
-      KeysAbove(problem.descriptor.threshold, problem.dtype(), ranking);
+      KeysAbove(job.problem.descriptor.threshold, dtype, ranking);
   if (!range) return 0;
   const Tasks tasks(job.schedule.sharing, executor);
   if (!tasks.are_shared()) return SelectAlone(job, ranking, *range, selection);
@@ -187,7 +187,7 @@ StatusOr<int64_t> Select(const Job& job, Selection* selection,
 StatusOr<int64_t> RunSelectAbove(const Job& job, Selection* selection,
                                  Executor* executor) {
   if (!job.problem.has_work()) return 0;
-  return SizeOf(job.problem.dtype()) == 8
+  return SizeOf(job.schedule.choice.tile_dtype) == 8
              ? Select<int64_t>(job, selection, executor)
              : Select<int32_t>(job, selection, executor);
 }

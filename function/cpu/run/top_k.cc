@@ -20,7 +20,7 @@ class Searcher {
   Searcher(const Job& job, Candidate* list)
       : job_(job),
         schedule_(job.schedule),
-        ranking_(FindRanking<Key>(job.problem.dtype())),
+        ranking_(FindRanking<Key>(schedule_.choice.tile_dtype)),
         k_(job.problem.descriptor.k),
         reversed_(!job.problem.descriptor.largest),
         list_(list) {}
@@ -184,7 +184,7 @@ class Searcher {
   void MakeKeys(const Tile& tile) {
     const int64_t count = tile.outputs * tile.length;
     const bool dense =
-        tile.stride == tile.width() * SizeOf(job_.problem.dtype());
+        tile.stride == tile.width() * SizeOf(schedule_.choice.tile_dtype);
     for (int64_t row = 0; row < (dense ? 1 : tile.outputs); ++row) {
       ranking_.make_keys(tile.line(row), dense ? count : tile.length, reversed_,
                          keys_ + row * tile.length);
@@ -265,8 +265,9 @@ Status Search(const Job& job, const RunContext& context) {
 }  // namespace
 
 Status RunTopK(const Job& job, const RunContext& context) {
-  return SizeOf(job.problem.dtype()) == 8 ? Search<int64_t>(job, context)
-                                          : Search<int32_t>(job, context);
+  return SizeOf(job.schedule.choice.tile_dtype) == 8
+             ? Search<int64_t>(job, context)
+             : Search<int32_t>(job, context);
 }
 
 }  // namespace axisfold::internal

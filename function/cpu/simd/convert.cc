@@ -1,5 +1,7 @@
 #include "function/cpu/simd/convert.h"
 
+#include <algorithm>
+
 #include "axisfold/cast.h"
 #include "function/cpu/simd/target.h"
 
@@ -13,11 +15,15 @@ HWY_BEFORE_NAMESPACE();
 namespace axisfold::internal::HWY_NAMESPACE {
 namespace {
 
-// The pairs that packing and the default result types use. The other hundred
-// are built once, for the baseline.
+// The pairs that packing and the default result types use. The others are built
+// once, for the baseline.
 template <typename From, typename To>
 constexpr bool IsCommon() {
-  if (std::is_same_v<From, To> || std::is_same_v<To, double>) return true;
+  if (std::is_same_v<From, To>) return true;
+  if (IsWidened(kDTypeOf<From>) || IsWidened(kDTypeOf<To>)) {
+    return kDTypeOf<To> == ComputedAs(kDTypeOf<From>);
+  }
+  if (std::is_same_v<To, double>) return true;
   if (std::is_same_v<To, float>) return kIsFloat<From> || sizeof(From) == 2;
   if (kIsHalf<To>) return std::is_floating_point_v<From>;
   if (std::is_same_v<To, bool>) return true;
@@ -115,7 +121,8 @@ void Convert(const void* from, void* to, int64_t count) {
   }
 }
 
-Converter FindCommonConverter(DType from, DType to) {
+// Flattened, or each pair would get a function that only returns a constant.
+__attribute__((flatten)) Converter FindCommonConverter(DType from, DType to) {
   return VisitDType(from, [&](auto source) {
     return VisitDType(to, [](auto target) -> Converter {
       using From = decltype(source);
@@ -146,16 +153,50 @@ __attribute__((cold)) void ConvertPlainly(const void* from, void* to,
   }
 }
 
+// Only the second step rounds. The first may round a 64-bit integer too, but
+// only one that is far beyond the range of any widened type.
+__attribute__((noinline)) void ConvertInTwoSteps(const void* from, void* to,
+                                                 int64_t count, DType source,
+                                                 DType target) {
+  const DType between =
+      IsWidened(source) ? ComputedAs(source) : DType::kFloat64;
+  const Converter first = FindConverter(source, between);
+  const Converter second = FindConverter(between, target);
+  constexpr int64_t kBatch = 128;
+  for (int64_t start = 0; start < count; start += kBatch) {
+    const int64_t size = std::min(kBatch, count - start);
+    double buffer[kBatch];
+    first(static_cast<const std::byte*>(from) + start * SizeOf(source), buffer,
+          size);
+    second(buffer, static_cast<std::byte*>(to) + start * SizeOf(target), size);
+  }
+}
+
+// A widened type has loops to what it is computed as, and from float64. Its
+// other pairs go through those.
+template <typename From, typename To>
+void ConvertRarePair(const void* from, void* to, int64_t count) {
+  ConvertInTwoSteps(from, to, count, kDTypeOf<From>, kDTypeOf<To>);
+}
+
 }  // namespace
 
-Converter FindConverter(DType from, DType to) {
+__attribute__((flatten)) Converter FindConverter(DType from, DType to) {
   if (const Converter common =
           AXISFOLD_DISPATCH(FindCommonConverter)(from, to)) {
     return common;
   }
   return VisitDType(from, [&](auto source) {
     return VisitDType(to, [](auto target) -> Converter {
-      return ConvertPlainly<decltype(source), decltype(target)>;
+      using From = decltype(source);
+      using To = decltype(target);
+      if constexpr (IsWidened(kDTypeOf<From>) ||
+                    (IsWidened(kDTypeOf<To>) &&
+                     !std::is_same_v<From, double>)) {
+        return ConvertRarePair<From, To>;
+      } else {
+        return ConvertPlainly<From, To>;
+      }
     });
   });
 }

@@ -69,7 +69,7 @@ auto* ChooseMaskLanes(const Masking& masking) {
 
 void Apply(const Masking& masking, const std::byte* source, int64_t count,
            std::byte* tile, uint8_t* included) {
-  VisitDType(masking.dtype, [&](auto zero) {
+  VisitComputedType(masking.dtype, [&](auto zero) {
     return ChooseMaskLanes<hwy::SignedFromSize<sizeof(zero)>>(masking);
   })(masking, source, count, tile, included);
 }

@@ -3,9 +3,12 @@
 #ifndef AXISFOLD_REDUCE_DESCRIPTOR_H_
 #define AXISFOLD_REDUCE_DESCRIPTOR_H_
 
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <tuple>
+#include <type_traits>
 #include <vector>
 
 #include "axisfold/export.h"
@@ -85,6 +88,7 @@ struct ReduceDescriptor {
   std::optional<Quantization> out_quantization = std::nullopt;
   Backend backend = Backend::kAuto;
 
+  // The ops' scalar parameters. Each has a row in kParameters.
   double ddof = 0;       // var, std and mean_std divide by max(n - ddof, 0).
   int p = 2;             // normalize: 1 or 2.
   double eps = 1e-12;    // normalize.
@@ -92,6 +96,88 @@ struct ReduceDescriptor {
   bool largest = true;   // topk.
   double threshold = 0;  // select_above.
 };
+
+class OpSet {
+ public:
+  constexpr OpSet(std::initializer_list<ReduceOp> ops) {
+    for (const ReduceOp op : ops) bits_ |= uint64_t{1} << static_cast<int>(op);
+  }
+  constexpr bool has(ReduceOp op) const {
+    return (bits_ >> static_cast<int>(op) & 1) != 0;
+  }
+
+ private:
+  static_assert(kNumOps <= 64);
+  uint64_t bits_ = 0;
+};
+
+// How Python takes an argument. reduce_tool too insists on a required one.
+enum class Passing : uint8_t { kRequired, kPositional, kKeyword };
+
+template <typename T>
+struct ParameterInfo {
+  using Type = T;
+
+  const char* name;  // As the tool, C and Python spell it.
+  T ReduceDescriptor::*member;
+  OpSet ops;  // Those that take it.
+  Passing passing;
+  const char* help;
+  // If some values are wrong whatever the input is: the others, in words and as
+  // a test.
+  const char* allowed = nullptr;
+  bool (*allows)(T) = nullptr;
+};
+
+// The table of scalar parameters. Validation, equality, the Accumulator, the
+// bindings and the tool all read it.
+// clang-format off
+inline constexpr std::tuple kParameters = {
+    ParameterInfo<double>{
+        "ddof", &ReduceDescriptor::ddof,
+        {ReduceOp::kVar, ReduceOp::kStd, ReduceOp::kMeanStd},
+        Passing::kKeyword, "divide by n - ddof",
+        "finite", [](double ddof) { return std::isfinite(ddof); }},
+    ParameterInfo<int>{
+        "p", &ReduceDescriptor::p, {ReduceOp::kNormalize},
+        Passing::kKeyword, "the norm, 1 or 2",
+        "1 or 2", [](int p) { return p == 1 || p == 2; }},
+    ParameterInfo<double>{
+        "eps", &ReduceDescriptor::eps, {ReduceOp::kNormalize},
+        Passing::kKeyword, "the least divisor",
+        "0 or more", [](double eps) { return eps >= 0; }},
+    ParameterInfo<int64_t>{
+        "k", &ReduceDescriptor::k, {ReduceOp::kTopK},
+        Passing::kRequired, "how many to take"},
+    ParameterInfo<bool>{
+        "largest", &ReduceDescriptor::largest, {ReduceOp::kTopK},
+        Passing::kPositional, "take the largest, not the smallest"},
+    ParameterInfo<double>{
+        "threshold", &ReduceDescriptor::threshold, {ReduceOp::kSelectAbove},
+        Passing::kRequired, "what an element must exceed"},
+};
+// clang-format on
+
+inline constexpr int kNumParameters = std::tuple_size_v<decltype(kParameters)>;
+
+// Calls `visit` with each row, in order.
+template <typename Visitor>
+constexpr void ForEachParameter(const Visitor& visit) {
+  std::apply([&](const auto&... row) { (visit(row), ...); }, kParameters);
+}
+
+// Whether an op takes a parameter, as in Takes(op, &ReduceDescriptor::ddof).
+template <typename T>
+constexpr bool Takes(ReduceOp op, T ReduceDescriptor::*member) {
+  bool takes = false;
+  ForEachParameter([&](const auto& row) {
+    using Row = std::decay_t<decltype(row)>;
+    if constexpr (std::is_same_v<Row, ParameterInfo<T>>) {
+      takes |= row.member == member && row.ops.has(op);
+    }
+  });
+  return takes;
+}
 
 AXISFOLD_API bool operator==(const ReduceDescriptor& a,
                              const ReduceDescriptor& b);

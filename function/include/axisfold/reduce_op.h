@@ -65,8 +65,6 @@ enum OpTrait : uint16_t {
   kHasFunctor = 1 << 1,    // One of the seven that Eigen can run.
   kAccumulates = 1 << 2,   // Works in an Accumulator.
   kTakesQuantized = 1 << 3,
-  kTakesDdof = 1 << 4,
-  kTakesNorm = 1 << 5,  // p and eps.
 };
 
 struct ResultInfo {
@@ -148,17 +146,17 @@ inline constexpr OpInfo kOps[] = {
      "the Euclidean length"},
     {ReduceOp::kNormalize, "normalize", OpForm::kMap,
      {{ResultRule::kFloatOnly, "normalize"}},
-     kTakesNorm,
+     0,
      "each element over max(p-norm, eps)"},
     {ReduceOp::kVar, "var", OpForm::kReduce, {{ResultRule::kReal, "var"}},
-     kAccumulates | kTakesDdof,
+     kAccumulates,
      "the variance"},
     {ReduceOp::kStd, "std", OpForm::kReduce, {{ResultRule::kReal, "std"}},
-     kAccumulates | kTakesDdof,
+     kAccumulates,
      "the standard deviation"},
     {ReduceOp::kMeanStd, "mean_std", OpForm::kReduce,
      {{ResultRule::kReal, "mean"}, {ResultRule::kReal, "std"}},
-     kAccumulates | kTakesDdof,
+     kAccumulates,
      "the mean and the standard deviation"},
     {ReduceOp::kMinMax, "min_max", OpForm::kReduce,
      {{ResultRule::kSame, "min"}, {ResultRule::kSame, "max"}},

@@ -14,7 +14,7 @@
 namespace axisfold {
 namespace internal {
 
-// A float that rounds to either half format as `value` itself does: it is cut
+// A float that rounds to any smaller format as `value` itself does: it is cut
 // towards zero, and its last bit records whether anything was cut.
 template <typename T>
 float RoundToOdd(T value) {
@@ -39,15 +39,15 @@ float RoundToOdd(T value) {
 }  // namespace internal
 
 // Rounds once, to nearest even. Integers saturate, and take NaN as 0. A bool is
-// true for anything but zero.
+// true for anything but zero. A float without an infinity has NaN in its place.
 template <typename To, typename From>
 To Cast(From value) {
   using Limits = std::numeric_limits<To>;
   if constexpr (std::is_same_v<To, From>) {
     return value;
-  } else if constexpr (kIsHalf<From>) {
+  } else if constexpr (kIsSmallFloat<From>) {
     return Cast<To>(static_cast<float>(value));
-  } else if constexpr (kIsHalf<To>) {
+  } else if constexpr (kIsSmallFloat<To>) {
     return To(internal::RoundToOdd(value));
   } else if constexpr (std::is_same_v<To, bool>) {
     return value != 0;

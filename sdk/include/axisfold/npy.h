@@ -1,5 +1,6 @@
 // NumPy's .npy format: versions 1 to 3, either byte order, C or Fortran order.
-// A 2-byte void is bfloat16, as ml_dtypes saves it.
+// A 2-byte void is bfloat16 and a 1-byte float is float8_e5m2, as ml_dtypes
+// saves them. float8 is not written, since NumPy could not load it.
 //
 //   StatusOr<Tensor> logits = LoadNpy("logits.npy");
 //   Status status = SaveNpy("labels.npy", labels);

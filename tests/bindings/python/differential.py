@@ -15,7 +15,7 @@ import oracle
 import pytest
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
-FLOATS = ["float16", "bfloat16", "float32", "float64"]
+FLOATS = ["float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"]
 DTYPES = ["bool", *INTEGERS, *FLOATS]
 EXTENTS = [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 21, 31, 32, 33, 64, 65, 85]
 STYLES = ["spread", "spread", "ties", "constant", "sorted", "offset", "extreme"]
@@ -32,6 +32,8 @@ def compare(results, expected, call):
         )
         got = oracle.widen(np.asarray(result))
         right = (low <= got) & (got <= high) | np.isnan(got) & np.isnan(low)
+        if dtype == ml_dtypes.float8_e4m3fn:  # NaN is its infinity.
+            right |= np.isnan(got) & (np.isinf(low) | np.isinf(high))
         assert right.all(), (
             f"{call}: {got[~right][0]!s} at {np.argwhere(~right)[0]} is not from "
             f"{low[~right][0]!s} to {high[~right][0]!s}"
@@ -216,7 +218,7 @@ def draw_options(op, x, draw, rng):
 
 def check_seed(seed):
     draw, rng = random.Random(seed), np.random.default_rng(seed)
-    op, dtype = draw.choice(list(axisfold.OPS)), draw.choice(DTYPES + FLOATS)
+    op, dtype = draw.choice(list(axisfold.OPS)), draw.choice(DTYPES + FLOATS[2:])
     shape = draw_shape(draw) or ([3] if op == "topk" else [])
     values = draw_values(op, dtype, shape, draw, rng)
     x = lay_out(values.reshape(shape), draw)

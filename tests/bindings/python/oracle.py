@@ -27,7 +27,8 @@ def limits(dtype):
 
 
 def widen(x):
-    return (x.astype(np.float32) if x.dtype == ml_dtypes.bfloat16 else x).astype(WIDE)
+    is_small = is_float(x.dtype) and x.itemsize < 4
+    return (x.astype(np.float32) if is_small else x).astype(WIDE)
 
 
 def convert(values, dtype):
@@ -154,7 +155,7 @@ def select_above(rows):
     values = rows.filled(-np.inf).ravel()
     threshold = WIDE(rows.options["threshold"])
     if rows.is_real:  # As NumPy compares floats with a Python number.
-        threshold = convert(threshold, rows.raw.dtype)
+        threshold = convert(threshold, real(rows.raw.dtype))
     indices = np.flatnonzero(values > threshold)
     return [(values[indices], 0), (WIDE(indices), 0)]
 
@@ -216,11 +217,15 @@ def normalize(rows):
 
 
 def real(dtype):
-    return dtype if is_float(dtype) else np.dtype(np.float64)
+    if not is_float(dtype):
+        return np.dtype(np.float64)
+    return np.dtype(np.float32) if dtype.itemsize == 1 else dtype
 
 
 def wide(dtype):
-    return dtype if is_float(dtype) else np.dtype("u8" if dtype.kind == "u" else "i8")
+    if is_float(dtype):
+        return real(dtype)
+    return np.dtype("u8" if dtype.kind == "u" else "i8")
 
 
 def unsigned(dtype):
@@ -253,15 +258,15 @@ RULES = {
     "sum_square": (wrapping(np.add, 2, additive(np.square)), [wide]),
     "l1_norm": (additive(np.abs), [real]),
     "l2_norm": (l2_norm, [real]),
-    "normalize": (normalize, [same]),
+    "normalize": (normalize, [real]),
     "var": (spread(np.positive), [real]),
     "std": (spread(np.sqrt), [real]),
     "mean_std": (lambda rows: mean(rows) + spread(np.sqrt)(rows), [real, real]),
     "min_max": (lambda rows: lowest(rows)[:1] + highest(rows)[:1], [same, same]),
     "abs_max": (abs_max, [unsigned]),
     "logsumexp": (logsumexp, [real]),
-    "softmax": (softmax, [same]),
-    "log_softmax": (log_softmax, [same]),
+    "softmax": (softmax, [real]),
+    "log_softmax": (log_softmax, [real]),
     "topk": (topk, [same, INDEX]),
     "select_above": (select_above, [same, INDEX]),
 }

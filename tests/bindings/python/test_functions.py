@@ -46,6 +46,15 @@ def test_documented_defaults_are_the_real_ones(op):
     )
 
 
+def test_scalar_parameters_reach_the_docstrings_and_the_stubs():
+    assert "eps: the least divisor" in axisfold.normalize.__doc__
+    stubs = Path(axisfold.__file__).with_name("_core.pyi").read_text()
+    for declaration in ["k: SupportsIndex,", "largest: bool = True,"]:
+        assert declaration in stubs
+    # Three functions and the Accumulator.
+    assert stubs.count("ddof: SupportsFloat = 0,") == 4
+
+
 def test_full_reductions_give_scalars():
     assert repr(axisfold.sum(X)) == repr(np.float32(25))
     assert repr(axisfold.max_with_index(X)) == repr((np.float32(7), np.int64(3)))

@@ -161,6 +161,36 @@ def test_pytorch():
         axisfold.sum(x.to(torch.complex64))
 
 
+FLOAT8 = ["float8_e4m3fn", "float8_e5m2"]
+
+
+@pytest.mark.parametrize("name", FLOAT8)
+def test_float8_converts_as_in_ml_dtypes(name):
+    every = np.arange(256, dtype=np.uint8).view(name)
+    assert_array_equal(axisfold.sum(every, ()), every.astype("f4"), strict=True)
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    with np.errstate(all="ignore"):
+        expected = halves.astype(name)
+    rounded = axisfold.max(halves, (), out_dtype=name)
+    assert rounded.dtype == name
+    assert_array_equal(rounded.astype("f4"), expected.astype("f4"))
+
+
+@pytest.mark.parametrize("name", FLOAT8)
+def test_a_threshold_is_not_rounded_to_float8(name):
+    x = np.array([0.25, 0.3125, 448], name)
+    assert axisfold.select_above(x, 0.3)[1].tolist() == [1, 2]
+    assert axisfold.select_above(x, -1e6)[1].tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("name", FLOAT8)
+def test_pytorchs_float8(name):
+    torch = pytest.importorskip("torch")
+    x = torch.from_numpy(X).to(getattr(torch, name))
+    assert_array_equal(axisfold.max(x, 0), X.astype(name).max(0), strict=True)
+    assert_array_equal(axisfold.sum(x, 0), x.float().sum(0).numpy(), strict=True)
+
+
 def test_bfloat16_needs_no_import_by_the_caller():
     program = "import axisfold; print(axisfold.sum([1, 2], out_dtype='bfloat16').dtype)"
     assert subprocess.check_output([sys.executable, "-c", program]) == b"bfloat16\n"
@@ -185,7 +215,7 @@ def test_views_are_not_copied(tmp_path):
     [
         (np.ones(2, complex), "complex128"),
         (np.ones(2, np.longdouble), "float128"),
-        (np.ones(2, ml_dtypes.float8_e5m2), "float8_e5m2"),
+        (np.ones(2, ml_dtypes.float8_e5m2fnuz), "float8_e5m2fnuz"),
         (np.ones(2, "m8[s]"), "timedelta64"),
         (np.ones(2, "V2"), "V2"),
         ("text", "U4"),

@@ -2,8 +2,12 @@
 
 #include <glog/logging.h>
 
+#include <string>
+#include <utility>
+
 #include "axisfold/accumulator.h"
 #include "axisfold/reduce.h"
+#include "axisfold/reduce_plan.h"
 #include "tools/reduce_tool/commands/commands.h"
 #include "tools/reduce_tool/errors.h"
 #include "tools/reduce_tool/input/mask.h"
@@ -36,6 +40,16 @@ Output SecondOf(Results& results) {
   return results.size() > 1 ? Output(&results[1].tensor) : Output();
 }
 
+// A call that cannot be planned fails by itself afterwards.
+void LogSchedule(const ReduceDescriptor& descriptor, const TensorView& x,
+                 const TensorView* where) {
+  const StatusOr<ReducePlan> plan = ReducePlan::Create(
+      descriptor, x.spec(), where ? &where->spec() : nullptr);
+  if (!plan.ok()) return;
+  const StatusOr<std::string> line = plan->Describe();
+  if (line.ok()) VLOG(1) << *line;
+}
+
 // The one place where a back end is called.
 Status Reduce(const Request& request, const TensorView& x,
               const TensorView* where, Executor& executor, Results& results) {
@@ -43,6 +57,7 @@ Status Reduce(const Request& request, const TensorView& x,
     return ReduceWithOpenCl({request.descriptor, x, where, &results[0].tensor,
                              SecondOf(results).tensor()});
   }
+  if (request.verbose) LogSchedule(request.descriptor, x, where);
   return function::Reduce(request.descriptor, x, &results[0].tensor,
                           SecondOf(results), where, &executor);
 }
@@ -100,6 +115,20 @@ StatusOr<Results> Compute(const Request& request, Executor& executor) {
   return results;
 }
 
+// NumPy cannot load float8 from a file, so it gets the same values as float32.
+Status WidenForNumPy(Results& results) {
+  for (Result& result : results) {
+    const DType dtype = result.tensor.dtype();
+    if (!IsWidened(dtype)) continue;
+    Tensor wide;
+    AXISFOLD_RETURN_IF_ERROR(function::Reduce(
+        {ReduceOp::kMax, Axes::None(), false, ComputedAs(dtype)}, result.tensor,
+        &wide));
+    result.tensor = std::move(wide);
+  }
+  return {};
+}
+
 Status WriteResults(const Results& results, const Request& request,
                     std::FILE* file) {
   // clang-format off
@@ -119,7 +148,11 @@ Status WriteResults(const Results& results, const Request& request,
 }  // namespace
 
 StatusOr<ExitCode> RunOp(const Request& request, Executor& executor) {
-  AXISFOLD_ASSIGN_OR_RETURN(const Results results, Compute(request, executor));
+  AXISFOLD_ASSIGN_OR_RETURN(Results results, Compute(request, executor));
+  const Format format = request.output.format;
+  if (format == Format::kNpy || format == Format::kNpz) {
+    AXISFOLD_RETURN_IF_ERROR(WidenForNumPy(results));
+  }
   VLOG(1) << request.command.name << " gave shape "
           << results[0].tensor.shape();
   AXISFOLD_RETURN_IF_ERROR(request.output.Write(

@@ -29,41 +29,33 @@ enum Field : uint32_t {
 };
 
 struct OnnxType {
-  const char* name;
+  std::optional<DType> dtype() const {
+    for (const DTypeInfo& type : kDTypes) {
+      if (name == type.onnx_name) return type.dtype;
+    }
+    return std::nullopt;
+  }
+
+  std::string_view name;
   Field field;  // Where the values are, if not in raw_data.
-  std::optional<DType> dtype = std::nullopt;
 };
 
 // By data_type, from 1.
 constexpr OnnxType kTypes[] = {
-    {"FLOAT", kFloatData, DType::kFloat32},
-    {"UINT8", kInt32Data, DType::kUInt8},
-    {"INT8", kInt32Data, DType::kInt8},
-    {"UINT16", kInt32Data, DType::kUInt16},
-    {"INT16", kInt32Data, DType::kInt16},
-    {"INT32", kInt32Data, DType::kInt32},
-    {"INT64", kInt64Data, DType::kInt64},
-    {"STRING", kStringData},
-    {"BOOL", kInt32Data, DType::kBool},
-    {"FLOAT16", kInt32Data, DType::kFloat16},
-    {"DOUBLE", kDoubleData, DType::kFloat64},
-    {"UINT32", kUInt64Data, DType::kUInt32},
-    {"UINT64", kUInt64Data, DType::kUInt64},
-    {"COMPLEX64", kFloatData},
-    {"COMPLEX128", kDoubleData},
-    {"BFLOAT16", kInt32Data, DType::kBFloat16},
-    {"FLOAT8E4M3FN", kInt32Data},
-    {"FLOAT8E4M3FNUZ", kInt32Data},
-    {"FLOAT8E5M2", kInt32Data},
-    {"FLOAT8E5M2FNUZ", kInt32Data},
-    {"UINT4", kInt32Data},
-    {"INT4", kInt32Data},
-    {"FLOAT4E2M1", kInt32Data},
-    {"FLOAT8E8M0", kInt32Data},
-    {"UINT2", kInt32Data},
-    {"INT2", kInt32Data},
-    {"FLOAT6E2M3", kInt32Data},
-    {"FLOAT6E3M2", kInt32Data},
+    {"FLOAT", kFloatData},        {"UINT8", kInt32Data},
+    {"INT8", kInt32Data},         {"UINT16", kInt32Data},
+    {"INT16", kInt32Data},        {"INT32", kInt32Data},
+    {"INT64", kInt64Data},        {"STRING", kStringData},
+    {"BOOL", kInt32Data},         {"FLOAT16", kInt32Data},
+    {"DOUBLE", kDoubleData},      {"UINT32", kUInt64Data},
+    {"UINT64", kUInt64Data},      {"COMPLEX64", kFloatData},
+    {"COMPLEX128", kDoubleData},  {"BFLOAT16", kInt32Data},
+    {"FLOAT8E4M3FN", kInt32Data}, {"FLOAT8E4M3FNUZ", kInt32Data},
+    {"FLOAT8E5M2", kInt32Data},   {"FLOAT8E5M2FNUZ", kInt32Data},
+    {"UINT4", kInt32Data},        {"INT4", kInt32Data},
+    {"FLOAT4E2M1", kInt32Data},   {"FLOAT8E8M0", kInt32Data},
+    {"UINT2", kInt32Data},        {"INT2", kInt32Data},
+    {"FLOAT6E2M3", kInt32Data},   {"FLOAT6E3M2", kInt32Data},
 };
 
 constexpr int kMaxVarintBytes = 10;
@@ -133,8 +125,8 @@ struct Outline {
 
   // `reader` is at a field of values, of which the file may hold only a part.
   void NoteLength(const pbf_reader& reader) {
-    if (type == nullptr || !type->dtype) return;
-    const TensorSpec spec(*type->dtype, shape);
+    if (type == nullptr || !type->dtype()) return;
+    const TensorSpec spec(*type->dtype(), shape);
     if (!spec.Validate().ok() || spec.num_elements() == 0) return;
     const char* next = reader.data().data();
     const uint64_t length =
@@ -254,13 +246,13 @@ StatusOr<Array> DecodeOnnxTensor(const Bytes& file) {
         "can be read as a raw dump");
   }
   const OnnxType& type = *outline.type;
-  if (!type.dtype) {
+  if (!type.dtype()) {
     const Status why = Error(StatusCode::kInvalidType, "ONNX type ", type.name,
                              " is not supported");
     return Array{
         {}, file.owner, Opaque{why, type.field == kStringData, "", file.view}};
   }
-  const TensorSpec spec(*type.dtype, outline.shape);
+  const TensorSpec spec(*type.dtype(), outline.shape);
   AXISFOLD_RETURN_IF_ERROR(spec.Validate());
   if (outline.raw && outline.has_typed_values) {
     return Damaged("it has both raw_data and typed values");

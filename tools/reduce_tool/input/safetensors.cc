@@ -162,12 +162,8 @@ Status CheckCoverage(const std::vector<SafetensorsEntry>& entries,
 }
 
 StatusOr<DType> ParseType(const std::string& name) {
-  // In the order of DType.
-  constexpr std::string_view kNames[kNumDTypes] = {
-      "BOOL", "I8",  "I16", "I32",  "I64", "U8", "U16",
-      "U32",  "U64", "F16", "BF16", "F32", "F64"};
-  for (int i = 0; i < kNumDTypes; ++i) {
-    if (name == kNames[i]) return static_cast<DType>(i);
+  for (const DTypeInfo& type : kDTypes) {
+    if (name == type.safetensors_name) return type.dtype;
   }
   return Error(StatusCode::kInvalidType, "type ", name, " is not supported");
 }

@@ -9,7 +9,8 @@
  *   }
  *
  * Tensors are in CPU memory. Their strides count elements and may be negative
- * or zero; null strides mean dense, in C order. bool is type code 6, 8 bits.
+ * or zero; null strides mean dense, in C order. bool is type code 6,
+ * float8_e4m3fn 10 and float8_e5m2 12, each with 8 bits.
  *
  * A compiled host keeps working as this interface grows. New parameters go at
  * the end of axisfold_descriptor, which knows its size, and new tensors get an

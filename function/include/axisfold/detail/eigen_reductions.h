@@ -139,6 +139,8 @@ struct Truth {
 template <ReduceOp kOp, typename T>
 auto ChooseReduction() {
   static_assert(InfoOf(kOp).has(kHasFunctor));
+  static_assert(!IsWidened(kDTypeOf<ElementOf<T>>),
+                "the functors do not take float8");
   if constexpr (kOp == ReduceOp::kMax || kOp == ReduceOp::kMin) {
     return Extreme<T, kOp == ReduceOp::kMax>();
   } else if constexpr (kOp == ReduceOp::kAll || kOp == ReduceOp::kAny) {

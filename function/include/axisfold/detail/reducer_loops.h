@@ -61,6 +61,7 @@ class ReducerLoops {
                     std::is_default_constructible_v<State>,
                 "a reducer's State must be trivially copyable, and have a "
                 "default constructor");
+  static_assert(!IsWidened(kDTypeOf<T>), "a reducer reads float8 as float");
   static_assert(sizeof(State) <= kMaxHostStateBytes,
                 "a reducer's State may take at most 64 bytes");
 
