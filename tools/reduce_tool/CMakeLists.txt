@@ -54,6 +54,7 @@ axisfold_sources_in_unit(reduce_tool commands
   output/results_text.cc
   output/text.cc
   output/values.cc
+  parameter_flags.cc
   progress.cc
   request.cc
   spelling.cc)
