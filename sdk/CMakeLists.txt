@@ -1,8 +1,9 @@
-target_sources(axisfold PRIVATE
+# reduce_tool has its own copy of this one.
+target_sources(axisfold PRIVATE file.cc)
+axisfold_sources_in_unit(axisfold sdk
   available_cores.cc
   buffer.cc
   cpu_quota.cc
-  file.cc
   float_flags.cc
   geometry.cc
   npy_file.cc

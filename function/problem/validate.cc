@@ -132,28 +132,6 @@ Status CheckForm(const OpInfo& op, const ReduceDescriptor& descriptor,
 
 }  // namespace
 
-DType ApplyRule(ResultRule rule, DType input) {
-  const DTypeKind kind = KindOf(input);
-  if (rule == ResultRule::kTruth) return DType::kBool;
-  if (kind == DTypeKind::kFloat) {
-    const bool is_extreme =
-        rule == ResultRule::kSame || rule == ResultRule::kMagnitude;
-    return is_extreme ? input : ComputedAs(input);
-  }
-  switch (rule) {
-    case ResultRule::kTotal:
-      return kind == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
-    case ResultRule::kReal:
-      return DType::kFloat64;
-    case ResultRule::kMagnitude:
-      return kind == DTypeKind::kBool
-                 ? input
-                 : *FindDType(DTypeKind::kUnsigned, SizeOf(input));
-    default:
-      return input;
-  }
-}
-
 Status CheckParameters(const ReduceDescriptor& descriptor) {
   return CheckParameters(RowFor(descriptor), descriptor);
 }

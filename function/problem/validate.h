@@ -15,7 +15,27 @@ Status CheckParameters(const ReduceDescriptor& descriptor);
 Status Validate(Problem* problem);
 
 // The type of a result that is not an index, unless the caller names one.
-DType ApplyRule(ResultRule rule, DType input);
+constexpr DType ApplyRule(ResultRule rule, DType input) {
+  const DTypeKind kind = KindOf(input);
+  if (rule == ResultRule::kTruth) return DType::kBool;
+  if (kind == DTypeKind::kFloat) {
+    const bool is_extreme =
+        rule == ResultRule::kSame || rule == ResultRule::kMagnitude;
+    return is_extreme ? input : ComputedAs(input);
+  }
+  switch (rule) {
+    case ResultRule::kTotal:
+      return kind == DTypeKind::kUnsigned ? DType::kUInt64 : DType::kInt64;
+    case ResultRule::kReal:
+      return DType::kFloat64;
+    case ResultRule::kMagnitude:
+      return kind == DTypeKind::kBool
+                 ? input
+                 : *FindDType(DTypeKind::kUnsigned, SizeOf(input));
+    default:
+      return input;
+  }
+}
 
 }  // namespace axisfold::internal
 

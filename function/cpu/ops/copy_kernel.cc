@@ -56,7 +56,7 @@ constexpr ResultRule kRules[] = {ResultRule::kSame, ResultRule::kTotal,
 // By the tile's type, the first result's rule, and whether an index follows.
 const Kernel* KernelFor(DType input, ResultRule rule, bool has_index) {
   using ByRule = std::array<CopyKernel, 2 * std::size(kRules)>;
-  static const auto kernels = [] {
+  static constexpr auto kKernels = [] {
     std::array<ByRule, kNumDTypes> all;
     for (int type = 0; type < kNumDTypes; ++type) {
       for (size_t i = 0; i < all[type].size(); ++i) {
@@ -74,7 +74,7 @@ const Kernel* KernelFor(DType input, ResultRule rule, bool has_index) {
   }();
   const auto row =
       std::find(std::begin(kRules), std::end(kRules), rule) - kRules;
-  return &kernels[static_cast<int>(input)][2 * row + (has_index ? 1 : 0)];
+  return &kKernels[static_cast<int>(input)][2 * row + (has_index ? 1 : 0)];
 }
 
 bool GivesTheElementBack(ReduceOp op) {
