@@ -209,7 +209,7 @@ Status Accumulator::Finish(Output first, Output second) const {
   AXISFOLD_RETURN_IF_ERROR(BindOutputs(outputs.view(0), outputs.view(1), &job));
 
   const internal::ResultWriter writer(job);
-  internal::ScratchOnStack<> scratch;
+  internal::ScratchOnStack scratch;
   const internal::Partition& blocks = job.schedule.blocks;
   for (int64_t i = 0; problem.has_work() && i < blocks.num_pieces(); ++i) {
     const Piece block = blocks.piece(i);

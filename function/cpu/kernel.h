@@ -77,7 +77,7 @@ struct LoopSet {
 
   int max_record_length = 0;
   int max_band_width = 0;
-  int line_pair_unit = 0;  // Loop::kLinePairs takes multiples of this width.
+  int min_line_pair_width = 0;  // 0 without Loop::kLinePairs.
   // For Route::lines_per_sweep: the most and the least that it has a loop for.
   uint8_t most_lines_per_sweep = 8;
   uint8_t least_lines_per_sweep = 8;

@@ -21,7 +21,7 @@ class ByteMomentKernel : public MomentKernel {
     input = kDTypeOf<T>;
     loops = LoopsOf<PowerSums<T, int32_t>, ByteRowPowerSums<T>>();
     loops.max_row_length = loops.max_column_length = kMaxInt32Terms;
-    loops.line_pair_unit = kLinePairUnit;
+    loops.min_line_pair_width = kMinLinePairWidth;
     cost = 4;
   }
 

@@ -206,16 +206,16 @@ class ByteColumns {
   Part parts_[4] = {};
 };
 
-// For Loop::kLinePairs.
+// Loop::kLinePairs, over the first `width` columns: a whole number of vectors.
 template <typename T>
-AXISFOLD_LOOP void SumByteColumnPowers(const Tile tile,
+AXISFOLD_LOOP void SumByteColumnPowers(const Tile tile, int64_t width,
                                        Partials<int32_t> partials) {
   using Columns = ByteColumns<T>;
-  std::fill_n(partials.first, tile.outputs, 0);
-  std::fill_n(partials.second, tile.outputs, 0);
+  std::fill_n(partials.first, width, 0);
+  std::fill_n(partials.second, width, 0);
   for (int64_t first = 0; first < tile.length; first += Columns::kLines) {
     const int64_t lines = std::min(Columns::kLines, tile.length - first);
-    for (int64_t column = 0; column < tile.outputs; column += kLanes<int8_t>) {
+    for (int64_t column = 0; column < width; column += kLanes<int8_t>) {
       const std::byte* from = tile.data + first * tile.stride + column;
       Columns columns;
       // Vectors that share a cache line each fetch for one of the two lines.
@@ -236,9 +236,9 @@ AXISFOLD_LOOP void SumByteColumnPowers(const Tile tile,
   }
 }
 
-constexpr int kLinePairUnit = kLanes<int8_t>;
+constexpr int kMinLinePairWidth = kLanes<int8_t>;
 #else
-constexpr int kLinePairUnit = 0;
+constexpr int kMinLinePairWidth = 0;
 #endif  // AVX2 or better
 
 // Exact, for up to kMaxInt32Terms elements.
@@ -246,12 +246,21 @@ template <typename T>
 void SumBytePowers(const Tile& tile, Partials<int32_t> partials) {
   if (tile.layout() == Layout::kRows)
     return FoldRows(ByteRowPowerSums<T>(), tile, partials);
+  Tile rest = tile;
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   if (tile.route.loop == Loop::kLinePairs) {
-    return SumByteColumnPowers<T>(tile, partials);
+    const int64_t paired = tile.outputs - tile.outputs % kLanes<int8_t>;
+    SumByteColumnPowers<T>(tile, paired, partials);
+    if (paired == tile.outputs) return;
+    // The other columns, with enough before them to fill a vector.
+    const int64_t first =
+        std::clamp<int64_t>(tile.outputs - kLanes<int32_t>, 0, paired);
+    rest.data += first;
+    rest.outputs -= first;
+    partials = {partials.first + first, partials.second + first};
   }
 #endif
-  FoldColumns(PowerSums<T, int32_t>(), tile, partials);
+  FoldColumns(PowerSums<T, int32_t>(), rest, partials);
 }
 
 }  // namespace axisfold::internal::HWY_NAMESPACE

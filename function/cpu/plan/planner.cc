@@ -49,10 +49,8 @@ void ChooseLoops(const Problem& problem, const Cut& cut, Schedule* schedule) {
     tile.is_band = cut.is_band;
     if (joins.num_line_offsets + joins.num_plane_offsets == 0 &&
         !blocks.is_narrowed()) {
-      // The lowest bit that is set in either width.
-      const int64_t widths = blocks.usual_piece_size() * columns |
-                             blocks.last_piece_size() * columns;
-      tile.width_unit = widths & -widths;
+      tile.least_plain_width = columns * std::min(blocks.usual_piece_size(),
+                                                  blocks.last_piece_size());
     }
   }
   ChooseRoutes(schedule->kernel().loops, *schedule, &tile, &schedule->routes);
@@ -99,6 +97,29 @@ void NoteDenseInputs(const Problem& problem, Schedule* schedule) {
   }
 }
 
+BufferSizes SizeBuffers(const Problem& problem, const Schedule& schedule) {
+  const int64_t outputs = schedule.blocks.max_piece_size();
+  BufferSizes sizes{schedule.states.bytes};
+  if (!schedule.tiles_span_extent) sizes.scratch = schedule.states.bytes;
+  // No element or result is wider than 8 bytes, and there are up to two
+  // results.
+  if (!schedule.writes_in_place && !problem.is_map()) {
+    sizes.scratch = std::max(sizes.scratch, 16 * outputs);
+  }
+  if (schedule.is_packed()) {
+    const int64_t elements = outputs * schedule.parts.max_piece_size();
+    // A map's results have padded lines.
+    sizes.scratch =
+        problem.is_map() ? kTileBytes : std::max(sizes.scratch, 8 * elements);
+    if (schedule.packing == Packing::kMasked) sizes.flags = elements;
+    if (schedule.sharing.splits > 1) sizes.states *= 2;
+  } else if (schedule.joins.lines_per_strip > 1) {
+    sizes.flags = 2 * tuning::kMinStripBytes;
+  }
+  sizes.scratch = std::min(sizes.scratch, kTileBytes);
+  return sizes;
+}
+
 // Everything after the choice of a kernel.
 void PlanFolding(const Problem& problem, Schedule* schedule) {
   Cut cut;
@@ -118,14 +139,11 @@ void PlanFolding(const Problem& problem, Schedule* schedule) {
       joins.columns_per_output == 1 && !problem.is_batch();
   schedule->writes_in_place = schedule->choice.finishes_result_types &&
                               schedule->blocks.PiecesHaveStride(kOut, 1);
-  // No element or result is wider than 8 bytes, and there are up to two
-  // results.
-  const int64_t buffered =
-      std::max(2 * schedule->blocks.max_piece_size(),
-               schedule->is_packed() ? Elements(problem) : 0);
-  schedule->needs_little_scratch =
-      std::max(8 * buffered, schedule->states.bytes) <= kLittleScratchBytes;
+  schedule->is_one_tile = schedule->tiles_span_extent &&
+                          schedule->blocks.num_pieces() == 1 &&
+                          !problem.is_map();
   ShareOut(problem, schedule);
+  schedule->buffers = SizeBuffers(problem, *schedule);
 }
 
 }  // namespace

@@ -24,9 +24,9 @@ struct TileShape {
   bool is_in_place = false;
   // For columns: the lines are whole, and follow each other in memory.
   bool is_band = false;
-  // For columns that are one plane with no table of lines, a number that
-  // divides each tile's width. Otherwise 1.
-  int64_t width_unit = 1;
+  // For columns that are one plane with no table of lines, the narrowest tile's
+  // width. Otherwise 0.
+  int64_t least_plain_width = 0;
   bool spans_map = false;  // A map op's tile that spans the reduced extent.
 };
 
@@ -54,9 +54,9 @@ inline Loop ChooseRowLoop(const LoopSet& loops, const TileShape& tile) {
 inline Loop ChooseColumnLoop(const LoopSet& loops, const TileShape& tile) {
   if (tile.is_band) return Loop::kBands;
   const bool pairs_lines =
-      loops.line_pair_unit > 0 && tile.length >= tuning::kMinBandLines &&
+      loops.min_line_pair_width > 0 && tile.length >= tuning::kMinBandLines &&
       std::abs(tile.stride) <= tuning::kMaxLinePairStride &&
-      tile.width_unit % loops.line_pair_unit == 0;
+      tile.least_plain_width >= loops.min_line_pair_width;
   return pairs_lines ? Loop::kLinePairs : Loop::kColumns;
 }
 

@@ -17,9 +17,6 @@ namespace axisfold::internal {
 // The most elements in a tile that has flags.
 inline constexpr int64_t kMaxMaskedElements = 4096;
 inline constexpr int64_t kMaxOffsets = 512;
-// Each page of a stack frame is probed on entry, so a small call gets buffers
-// of only this size.
-inline constexpr int64_t kLittleScratchBytes = 3 << 10;
 // The most tasks of select_above, which keeps their counts on the stack.
 inline constexpr int64_t kMaxSelectingTasks = 64;
 
@@ -73,6 +70,13 @@ struct Joins {
   // For Tile::line_offsets and plane_offsets.
   int64_t num_line_offsets = 0;
   int64_t num_plane_offsets = 0;
+};
+
+// What one thread needs for a fold, in bytes.
+struct BufferSizes {
+  int64_t states = 0;
+  int64_t scratch = 0;  // For each of TileScratch's values and staging.
+  int64_t flags = 0;
 };
 
 // How threads may share the work. Whatever changes a result's bits depends on
@@ -136,7 +140,8 @@ struct Schedule {
   bool tiles_span_extent = false;
   // Results go straight to the output, with no conversion or scattering.
   bool writes_in_place = false;
-  bool needs_little_scratch = false;  // See kLittleScratchBytes.
+  bool is_one_tile = false;  // Of a reduction, and spanning its extent.
+  BufferSizes buffers;
 
   Sharing sharing;
   RankingPlan ranking;

@@ -1,5 +1,6 @@
 #include "function/cpu/run/fold_walk.h"
 
+#include "function/cpu/run/buffers.h"
 #include "function/cpu/run/map_writer.h"
 #include "function/cpu/run/narrow_columns.h"
 #include "function/cpu/run/tasks.h"
@@ -9,15 +10,18 @@
 namespace axisfold::internal {
 namespace {
 
-// One thread's part in a run. Its buffers make up most of the stack we use.
+// One thread's part in a run.
 class Worker {
  public:
-  explicit Worker(const Job& job)
-      : job_(job), schedule_(job.schedule), kernel_(job.schedule.kernel()) {}
+  Worker(const Job& job, TileScratch* scratch)
+      : job_(job),
+        schedule_(job.schedule),
+        kernel_(job.schedule.kernel()),
+        scratch_(scratch) {}
 
   // Everything for some blocks, one after the other.
-  void RunBlocks(const Share& blocks, const BlockSink& sink) {
-    const States total = StatesIn(total_.data());
+  void RunBlocks(const Share& blocks, const States& total,
+                 const BlockSink& sink) {
     const Share all_parts(schedule_.parts.num_pieces(), 1, 0);
     for (int64_t i = blocks.begin; i < blocks.end; ++i) {
       const Piece block = schedule_.blocks.piece(i);
@@ -25,9 +29,9 @@ class Worker {
       if (job_.problem.is_map()) {
         MapParts(block, all_parts, total);
       } else if (schedule_.tiles_span_extent) {
-        ResultWriter(job_).WriteFromTile(block, total, &scratch_);
+        ResultWriter(job_).WriteFromTile(block, total, scratch_);
       } else {
-        sink.Write(block, total, &scratch_);
+        sink.Write(block, total, scratch_);
       }
     }
   }
@@ -35,7 +39,7 @@ class Worker {
   void ReduceSplit(const Piece& block, int64_t split, const States& total) {
     const Share parts = PartsOf(split);
     ReducePart(block, parts.begin, total);
-    const States next = StatesIn(scratch_.staging);
+    const States next = StatesIn(scratch_->staging);
     for (int64_t i = parts.begin + 1;
          i < parts.end && !kernel_.IsSettled(total, block.size); ++i) {
       ReducePart(block, i, next);
@@ -62,7 +66,7 @@ class Worker {
     // The planner leaves room beside the total where the tiles need `values`.
     const States next =
         StatesIn(schedule_.is_packed() ? total.data + schedule_.states.bytes
-                                       : scratch_.values);
+                                       : scratch_->values);
     for (int64_t split = 1; split < schedule_.sharing.splits &&
                             !kernel_.IsSettled(total, block.size);
          ++split) {
@@ -73,17 +77,17 @@ class Worker {
 
   void MapParts(const Piece& block, const Share& parts, const States& total) {
     for (int64_t i = parts.begin; i < parts.end; ++i) {
-      MapTile(job_, {block, schedule_.parts.piece(i)}, total, &scratch_);
+      MapTile(job_, {block, schedule_.parts.piece(i)}, total, scratch_);
     }
   }
 
   __attribute__((noinline)) void ReducePart(const Piece& block, int64_t index,
                                             const States& states) {
     const Piece part = schedule_.parts.piece(index);
-    const Tile tile = ReadTile(job_, {block, part}, &scratch_);
+    const Tile tile = ReadTile(job_, {block, part}, scratch_);
     CountIncluded(job_, {block, part}, tile, states);
     if (schedule_.joins.lines_per_strip > 1) {
-      ReduceInStrips(job_, tile, states, &scratch_);
+      ReduceInStrips(job_, tile, states, scratch_);
     } else {
       kernel_.Reduce(tile, states);
     }
@@ -98,22 +102,9 @@ class Worker {
   const Job& job_;
   const Schedule& schedule_;
   const Kernel& kernel_;
-  TileBuffer<> total_;
-  ScratchOnStack<> scratch_;
+
+  TileScratch* const scratch_;
 };
-
-// The functions with buffers are not inlined, so that no two are on the stack.
-__attribute__((noinline)) void RunBlocks(const Job& job, const Share& blocks,
-                                         const BlockSink& sink) {
-  Worker(job).RunBlocks(blocks, sink);
-}
-
-__attribute__((noinline)) void WriteBlock(const BlockSink& sink,
-                                          const Piece& block,
-                                          const States& states) {
-  ScratchOnStack<> scratch;
-  sink.Write(block, states, &scratch);
-}
 
 // Few outputs: tasks take splits, and their states meet in the workspace.
 Status RunSplits(const Job& job, const BlockSink& sink, const Tasks& tasks,
@@ -134,9 +125,11 @@ Status RunSplits(const Job& job, const BlockSink& sink, const Tasks& tasks,
   const auto for_each_split = [&](const auto& body) {
     tasks.ForEach(sharing.tasks, [&](int64_t task) {
       const bool rows = schedule.layout() == Layout::kRows;
-      Worker worker(job);
-      body(worker, rows ? task / sharing.splits : task % blocks,
-           rows ? task % sharing.splits : task / blocks);
+      WithBuffers(schedule, [&](const States&, TileScratch* scratch) {
+        Worker worker(job, scratch);
+        body(worker, rows ? task / sharing.splits : task % blocks,
+             rows ? task % sharing.splits : task / blocks);
+      });
     });
   };
 
@@ -150,7 +143,10 @@ Status RunSplits(const Job& job, const BlockSink& sink, const Tasks& tasks,
     for (int64_t split = 1; split < sharing.splits; ++split) {
       MergeStates(schedule, total, states_of(block, split), piece.size);
     }
-    if (!job.problem.is_map()) WriteBlock(sink, piece, total);
+    if (job.problem.is_map()) continue;
+    WithBuffers(schedule, [&](const States&, TileScratch* scratch) {
+      sink.Write(piece, total, scratch);
+    });
   }
   if (job.problem.is_map()) {
     for_each_split([&](Worker& worker, int64_t block, int64_t split) {
@@ -180,9 +176,12 @@ Status RunKernel(const Job& job, const BlockSink& sink,
   if (tasks.are_shared() && sharing.splits > 1) {
     return RunSplits(job, sink, tasks, context.workspace);
   }
-  tasks.Deal(
-      job.schedule.blocks.num_pieces(),
-      [&](int64_t, const Share& blocks) { RunBlocks(job, blocks, sink); });
+  tasks.Deal(job.schedule.blocks.num_pieces(), [&](int64_t,
+                                                   const Share& blocks) {
+    WithBuffers(job.schedule, [&](const States& total, TileScratch* scratch) {
+      Worker(job, scratch).RunBlocks(blocks, total, sink);
+    });
+  });
   return {};
 }
 

@@ -34,8 +34,9 @@ void RestoreLeftOut(const Tile& tile, T left_out, int64_t pitch, T* mapped) {
 
 }  // namespace
 
-void MapTile(const Job& job, const Place& place, const States& states,
-             TileScratch* scratch) {
+__attribute__((noinline)) void MapTile(const Job& job, const Place& place,
+                                       const States& states,
+                                       TileScratch* scratch) {
   const Schedule& schedule = job.schedule;
   const Kernel& kernel = schedule.kernel();
   const ReduceDescriptor& descriptor = job.problem.descriptor;

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "function/cpu/plan/tuning.h"
-
 namespace axisfold::internal {
 namespace {
 
@@ -35,8 +33,8 @@ void ReduceInStrips(const Job& job, const Tile& tile, const States& states,
   const int64_t done = strips.length * lines;
   if (done == tile.length) return;
   // The last lines are too narrow to be read in place. They are less than a
-  // strip, and a tile that is read in place has no flags.
-  static_assert(2 * tuning::kMinStripBytes <= kMaxMaskedElements);
+  // strip, and the planner leaves room for them in place of the flags.
+
   auto* copy = reinterpret_cast<std::byte*>(scratch->flags);
   const Tile rest{
       copy,
@@ -51,15 +49,14 @@ void ReduceInStrips(const Job& job, const Tile& tile, const States& states,
   kernel.Merge(states, rest_states, tile.outputs);
 }
 
-__attribute__((noinline)) void MergeColumns(const Schedule& schedule,
-                                            int64_t outputs,
-                                            const States& states) {
+__attribute__((noinline)) __attribute__((noinline)) void MergeColumns(
+    const Schedule& schedule, int64_t outputs, const States& states) {
   const Kernel& kernel = schedule.kernel();
   const int64_t columns = schedule.joins.columns_per_output;
   if (outputs == 1) return MergeByHalves(kernel, states, columns, 1);
 
   const int size = kernel.field_size;
-  TileBuffer<> scratch;
+  TileBuffer scratch;
   const States transposed{scratch.data(), states.pitch};
   Box box;
   box.Add({outputs, columns * size, size});

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "function/cpu/run/box.h"
+#include "function/cpu/run/buffers.h"
 #include "function/cpu/run/quantization.h"
 #include "function/cpu/simd/convert.h"
 #include "function/cpu/simd/mask.h"
@@ -39,19 +40,10 @@ void ResultWriter::WriteFromTile(const Piece& block, const States& states,
   Finish(block, &tile, states, scratch);
 }
 
-template <int64_t kScratchBytes>
-__attribute__((flatten, noinline)) void ResultWriter::WriteFromOnlyTileIn()
-    const {
-  TileBuffer<kScratchBytes> states;
-  ScratchOnStack<kScratchBytes> scratch;
-  WriteFromTile(job_.schedule.blocks.whole(),
-                {states.data(), job_.schedule.states.pitch}, &scratch);
-}
-
 void ResultWriter::WriteFromOnlyTile() const {
-  job_.schedule.needs_little_scratch
-      ? WriteFromOnlyTileIn<kLittleScratchBytes>()
-      : WriteFromOnlyTileIn<kTileBytes>();
+  WithBuffers(job_.schedule, [&](const States& states, TileScratch* scratch) {
+    WriteFromTile(job_.schedule.blocks.whole(), states, scratch);
+  });
 }
 
 void ResultWriter::Finish(const Piece& block, const Tile* tile,

@@ -33,8 +33,8 @@ class ResultWriter final : public BlockSink {
   void WriteFromTile(const Piece& block, const States& states,
                      TileScratch* scratch) const;
 
-  // The same if that is the only tile. A small input costs little more than the
-  // calls around it, so it skips the walk.
+  // The same if that is the only tile. A small input costs little more
+  // than the calls around it, so it skips the walk.
   void WriteFromOnlyTile() const;
 
  private:
@@ -46,8 +46,7 @@ class ResultWriter final : public BlockSink {
   void FillEmptyResults(const Finishing& finishing) const;
   void ConvertAndScatter(const Piece& block, const Finishing& finishing,
                          TileScratch* scratch) const;
-  template <int64_t kScratchBytes>
-  void WriteFromOnlyTileIn() const;
+
   DType FinishedType(int result) const {
     return job_.schedule.choice.finishes_float32
                ? DType::kFloat32

@@ -13,8 +13,7 @@ inline Status RunJob(const Job& job, const RunContext& context) {
   if (!job.problem.has_work()) return {};
   if (job.problem.op.form == OpForm::kTopK) return RunTopK(job, context);
   const ResultWriter writer(job);
-  if (job.schedule.tiles_span_extent && job.schedule.blocks.num_pieces() == 1 &&
-      !job.problem.is_map()) {
+  if (job.schedule.is_one_tile) {
     writer.WriteFromOnlyTile();
     return {};
   }

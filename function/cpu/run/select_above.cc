@@ -104,7 +104,7 @@ class Selector {
   }
 
   const Job& job_;
-  ScratchOnStack<> scratch_;
+  ScratchOnStack scratch_;
   const Ranking<Key>& ranking_;
   const KeyRange<Key> range_;
   const std::byte* elements_ = nullptr;

@@ -71,7 +71,8 @@ void GatherFlags(const Job& job, const Place& place, std::byte* staging,
   broadcast.Copy(1, staging, staging + place.size(), target);
 }
 
-Tile PackTile(const Job& job, const Place& place, TileScratch* scratch) {
+__attribute__((noinline)) Tile PackTile(const Job& job, const Place& place,
+                                        TileScratch* scratch) {
   const Problem& problem = job.problem;
   const Schedule& schedule = job.schedule;
   const DType dtype = schedule.choice.tile_dtype;

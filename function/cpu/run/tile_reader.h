@@ -4,7 +4,6 @@
 #ifndef AXISFOLD_FUNCTION_CPU_RUN_TILE_READER_H_
 #define AXISFOLD_FUNCTION_CPU_RUN_TILE_READER_H_
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,14 +12,16 @@
 
 namespace axisfold::internal {
 
+// Loops read and write whole vectors, a little outside what a buffer holds.
+inline constexpr int64_t kBufferSlack = 16 * kMaxLanes;
+
 // Room for a packed tile or a block's states, with slack on either side.
-template <int64_t kBytes = kTileBytes>
 class TileBuffer {
  public:
   std::byte* data() { return bytes_ + kMaxLanes; }
 
  private:
-  alignas(64) std::byte bytes_[kBytes + 16 * kMaxLanes];
+  alignas(64) std::byte bytes_[kTileBytes + kBufferSlack];
 };
 
 // One thread's buffers for reading tiles and writing results.
@@ -30,7 +31,7 @@ struct TileScratch {
   uint8_t* flags;
 };
 
-template <int64_t kBytes = kTileBytes>
+// Of the largest size.
 class ScratchOnStack : public TileScratch {
  public:
   ScratchOnStack() {
@@ -42,10 +43,9 @@ class ScratchOnStack : public TileScratch {
   ScratchOnStack& operator=(const ScratchOnStack&) = delete;
 
  private:
-  TileBuffer<kBytes> values_;
-  TileBuffer<kBytes> staging_;
-  alignas(
-      64) uint8_t flags_[std::min(kBytes, kMaxMaskedElements) + 2 * kMaxLanes];
+  TileBuffer values_;
+  TileBuffer staging_;
+  alignas(64) uint8_t flags_[kMaxMaskedElements + 2 * kMaxLanes];
 };
 
 // The copy from a tile's place in an operand, whose strides are in units of

@@ -195,7 +195,7 @@ class Searcher {
 
   const Job& job_;
   const Schedule& schedule_;
-  ScratchOnStack<> scratch_;
+  ScratchOnStack scratch_;
   const Ranking<Key> ranking_;
   const int64_t k_;
   const bool reversed_;
