@@ -30,6 +30,8 @@ inline constexpr TypeSet kLongs = kTypes<int64_t, uint64_t>;
 inline constexpr TypeSet kDoubles = kTypes<double>;
 inline constexpr TypeSet kEveryType =
     kFloats | kBytes | kShorts | kInts | kLongs | kDoubles;
+// The types whose sums models often ask for.
+inline constexpr TypeSet kSummed = kEveryType & ~kTypes<uint32_t>;
 // An unsigned integer is its own magnitude, so these share the code of `max` or
 // `sum`.
 inline constexpr TypeSet kUnsigned =
@@ -48,18 +50,18 @@ struct KernelRow {
 inline constexpr KernelRow kKernelTable[] = {
     {ReduceOp::kMax,          FindExtremeKernel, kEveryType},
     {ReduceOp::kMin,          FindExtremeKernel, kEveryType},
-    {ReduceOp::kSum,          FindSumKernel,     kEveryType & ~kTypes<uint32_t>},
-    {ReduceOp::kMean,         FindSumKernel,     kEveryType & ~kLongs & ~kTypes<uint32_t>},
-    {ReduceOp::kProd,         FindProductKernel, kFloats},
+    {ReduceOp::kSum,          FindSumKernel,     kSummed},
+    {ReduceOp::kMean,         FindSumKernel,     kSummed & ~kLongs},
+    {ReduceOp::kProd,         FindProductKernel, kFloats | kBytes | kShorts | kTypes<int32_t>},
     {ReduceOp::kAll,          FindExtremeKernel, kFloats | kBytes | kUnsigned},
     {ReduceOp::kAny,          FindExtremeKernel, kFloats | kBytes | kUnsigned},
     {ReduceOp::kArgMax,       FindArgKernel,     kEveryType & ~kLongs},
     {ReduceOp::kArgMin,       FindArgKernel,     kEveryType & ~kLongs},
     {ReduceOp::kMaxWithIndex, FindArgKernel,     kEveryType & ~kLongs},
     {ReduceOp::kMinWithIndex, FindArgKernel,     kEveryType & ~kLongs},
-    {ReduceOp::kSumSquare,    FindSumKernel,     kFloats | kBytes},
-    {ReduceOp::kL1Norm,       FindSumKernel,     kTypes<float> | (kUnsigned & ~kTypes<uint32_t>)},
-    {ReduceOp::kL2Norm,       FindSumKernel,     kFloats | kBytes},
+    {ReduceOp::kSumSquare,    FindSumKernel,     kFloats | kBytes | kDoubles},
+    {ReduceOp::kL1Norm,       FindSumKernel,     kTypes<float> | (kUnsigned & kSummed)},
+    {ReduceOp::kL2Norm,       FindSumKernel,     kFloats | kBytes | kDoubles},
     {ReduceOp::kNormalize,    FindSumKernel,     kFloats},
     {ReduceOp::kVar,          FindMomentKernel,  kEveryType & ~kLongs},
     {ReduceOp::kStd,          FindMomentKernel,  kEveryType & ~kLongs},

@@ -128,7 +128,7 @@ const std::vector<Path>& SmallPaths() {
        DType::kInt8},
       {{"lines per sweep 2"}, On::kAvx512, {{23, 2100}, {0}}, Op::kMax},
       {{"lines per sweep 4"}, On::kTuned, {{23, 500}, {0}}},
-      {{"lines per sweep 8"}, On::kAll, {{23, 500}, {0}}, Op::kVar},
+      {{"lines per sweep 8"}, On::kTuned, {{23, 500}, {0}}, Op::kVar},
       {{"kernel general"},
        On::kAll,
        {{23, 500}, {0}},

@@ -20,9 +20,10 @@ namespace axisfold::internal::HWY_NAMESPACE {
 constexpr int64_t kDistantBytes = kTileBytes;
 
 // A sweep merges a few lines in registers before it stores their partials. A
-// slow reducer gains nothing from more than four.
+// slow reducer gains nothing from more than four, and a general one has four
+// alone.
 template <typename R>
-constexpr int kMostLinesPerSweep = R::kIsSlow && !kIsGeneral<R> ? 4 : 8;
+constexpr int kMostLinesPerSweep = R::kIsSlow || kIsGeneral<R> ? 4 : 8;
 
 // It takes all eight lines to repay loading and storing a partial that is wider
 // than its elements, or merging one of 64-bit integers. Only a reducer that
@@ -39,7 +40,7 @@ constexpr int LeastLinesPerSweep() {
 // The logarithm of the lines in a sweep.
 template <typename R>
 HWY_INLINE int SweepShift(const Tile& tile) {
-  return kIsGeneral<R> ? 3 : __builtin_ctz(tile.route.lines_per_sweep);
+  return kIsGeneral<R> ? 2 : __builtin_ctz(tile.route.lines_per_sweep);
 }
 
 template <typename R>
@@ -115,8 +116,7 @@ HWY_INLINE void Sweep(R& reducer, const std::byte* const (&lines)[kLines],
           },
           position);
       // This keeps g++ from copying the loop for each value of `fresh`, which
-      // would
-      // gain little for its size.
+      // would gain little for its size.
       fresh = Opaque(fresh);
       if (!fresh) acc = reducer.Merge(LoadAcc<AccOf<R>>(partials, slot), acc);
       StoreAcc(acc, partials, slot);
@@ -187,8 +187,8 @@ HWY_NOINLINE void FoldSweeps(const R& reducer, const Tile& tile, int64_t begin,
     if constexpr (kMostLinesPerSweep<R> == 8) {
       if (sweeps.lines == 8) loop = SweepPlanes<8, R>;
     }
+    if (sweeps.lines == 4) loop = SweepPlanes<4, R>;
     if constexpr (!kIsGeneral<R>) {
-      if (sweeps.lines == 4) loop = SweepPlanes<4, R>;
       if (sweeps.lines == 3) loop = SweepPlanes<3, R>;
       if (sweeps.lines == 2) loop = SweepPlanes<2, R>;
     }
