@@ -29,7 +29,7 @@ enum class ElementKind {
   kSignedLongs,
 };
 
-// T is float, double or, for 64-bit integers of either sign, uint64_t.
+// T is float, int32_t, double or, for 64-bit integers of either sign, uint64_t.
 template <Tier kTier, typename T>
 class FloatMomentKernel : public MomentKernel {
  public:
