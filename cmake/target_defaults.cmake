@@ -46,7 +46,9 @@ function(axisfold_library_defaults target)
     # The rest would add a third to their build time and size. Clang's -O2 has
     # these parts already.
     $<$<NOT:$<CONFIG:Debug>>:-O2>
-    "$<$<CXX_COMPILER_ID:GNU>:-ftree-loop-vectorize;-fvect-cost-model=dynamic;-funswitch-loops>")
+    "$<$<CXX_COMPILER_ID:GNU>:-ftree-loop-vectorize;-fvect-cost-model=dynamic;-funswitch-loops>"
+    # Nor do they gain from copies of functions and branches.
+    "$<$<CXX_COMPILER_ID:GNU>:-fno-ipa-cp;-fno-ipa-sra;-fno-thread-jumps>")
 endfunction()
 
 # Adds sources that compile as one unit, since small files spend most of their

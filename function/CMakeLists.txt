@@ -1,5 +1,5 @@
-# The slowest to compile come first.
-set(kernels
+target_sources(axisfold PRIVATE
+  # The slowest to compile come first.
   cpu/ops/sum_kernels.cc
   cpu/ops/extreme_kernels.cc
   cpu/ops/arg_kernels.cc
@@ -10,11 +10,9 @@ set(kernels
   cpu/simd/convert.cc
   cpu/simd/mask.cc
   cpu/simd/move.cc
-  cpu/eigen/kernels.cc)
-# Their loops gain nothing from g++'s copies of functions and branches.
-set_property(SOURCE ${kernels} TARGET_DIRECTORY axisfold APPEND PROPERTY COMPILE_OPTIONS
-  "$<$<CXX_COMPILER_ID:GNU>:-fno-ipa-cp;-fno-ipa-sra;-fno-thread-jumps>")
-target_sources(axisfold PRIVATE ${kernels} cpu/ops/copy_kernel.cc cpu/simd/target.cc)
+  cpu/eigen/kernels.cc
+  cpu/ops/copy_kernel.cc
+  cpu/simd/target.cc)
 axisfold_sources_in_unit(axisfold core
   api/accumulator.cc
   api/accumulator_format.cc

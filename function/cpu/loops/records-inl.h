@@ -72,7 +72,7 @@ AXISFOLD_LOOP void FoldInterleaved(R reducer, const Tile& given, Sink sink) {
   Tile tile = given;
   tile.stride = kFields * R::kSize;  // As it is, but now a constant.
   ForEachVectorOfRecords(
-      1, reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
+      1, reducer, tile, sink, [&](const std::byte* records) AXISFOLD_BODY {
         if (kReadsAhead<R> && tile.route.source == Source::kOuterCache)
           PrefetchBytes(records, kLead, R::kStep * tile.stride);
         const auto fields = LoadFields<kFields>(RawTag<R>(), records);
@@ -94,7 +94,8 @@ AXISFOLD_LOOP void FoldTransposed(R reducer, const Tile& given, Sink sink) {
   const int streams = kReadsAhead<R> && tile.length * R::kSize < 64 ? 1 : 4;
   const int64_t lead = LeadOverRecords(streams, R::kStep * tile.stride);
   ForEachVectorOfRecords(
-      streams, reducer, tile, sink, [&](const std::byte* records) HWY_ATTR {
+      streams, reducer, tile, sink,
+      [&](const std::byte* records) AXISFOLD_BODY {
         auto fields = LoadTransposed(RawTag<R>(), records, tile.stride);
         const auto field = [&](int i) HWY_ATTR {
           return ToInput(reducer, fields.values[i]);

@@ -79,15 +79,14 @@ class Span {
     FoldBeforeBursts<false>(rows, accs);
     if (!kHasBursts<R>) return;
     // The bursts start a total of their own: that of the single vectors is up
-    // to
-    // 7 additions deep already.
+    // to 7 additions deep already.
     Acc totals[kRows];
     Unroll<kRows>([&](int row) HWY_ATTR {
       totals[row] = R::kRounds ? Acc{} : accs[row];
     });
 #pragma GCC unroll 1
     for (int64_t at = bursts_; at < end_; at = Opaque(at + kBurstBytes)) {
-      Unroll<kRows>([&](int row) HWY_ATTR {
+      Unroll<kRows>([&](int row) AXISFOLD_BODY {
         const R& reducer = rows.reducer(row);
         const std::byte* burst = Opaque(rows.line(row) + at);
         const auto load = [&](int64_t i) HWY_ATTR {
@@ -127,9 +126,9 @@ class Span {
       accs[row] = reducer.Lift(head, 0);
     });
     int64_t at = singles_;
-    const auto step = [&]() HWY_ATTR {
+    const auto step = [&]() AXISFOLD_BODY {
       const int64_t ahead = Opaque(at + lead_);
-      Unroll<kRows>([&](int row) HWY_ATTR {
+      Unroll<kRows>([&](int row) AXISFOLD_BODY {
         accs[row] = InRegister(Step(rows.reducer(row), accs[row],
                                     load(row, at, ahead), PositionOf(at)));
       });

@@ -65,8 +65,8 @@ class ArgKernel : public Kernel {
 
   bool IsSettled(const States& states, int64_t outputs) const override {
     const Key* keys = states.field<Key>(0);
-    return std::all_of(keys, keys + outputs,
-                       [&](Key key) { return order_.IsTop(key); });
+    while (outputs > 0 && order_.IsTop(keys[outputs - 1])) --outputs;
+    return outputs == 0;
   }
 
   void Finish(const States& states, const Finishing& finishing) const override {

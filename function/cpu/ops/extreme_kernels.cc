@@ -199,8 +199,8 @@ class TruthKernel : public ExtremeKernel<kTier, Order> {
 
   bool IsSettled(const States& states, int64_t outputs) const override {
     const Key* keys = states.field<Key>(0);
-    return std::all_of(keys, keys + outputs,
-                       [&](Key key) { return Decides(key); });
+    while (outputs > 0 && Decides(keys[outputs - 1])) --outputs;
+    return outputs == 0;
   }
 
   void Finish(const States& states, const Finishing& finishing) const override {

@@ -166,9 +166,8 @@ HWY_NOINLINE inline void FindFirstIncluded(const Tile tile,
   }
   for (int64_t i = 0; i < tile.outputs; ++i) {
     const uint8_t* included = tile.included + i * tile.length;
-    const auto at = std::find_if(included, included + tile.length,
-                                 [](uint8_t flag) { return flag != 0; }) -
-                    included;
+    int64_t at = 0;
+    while (at < tile.length && included[at] == 0) ++at;
     if (at < tile.length) firsts[i] = at;
   }
 }

@@ -33,9 +33,10 @@ struct TrustedRange {
 
   HWY_NOINLINE bool HoldsAll(const Real* totals, int64_t count) const {
     // A vector load would wait for the narrower stores that came just before.
-    if (count <= 16)
-      return std::all_of(totals, totals + count,
-                         [&](Real total) HWY_ATTR { return Holds(total); });
+    if (count <= 16) {
+      while (count > 0 && Holds(totals[count - 1])) --count;
+      return count == 0;
+    }
     const Tag<Real> d;
     auto all = Holds(hn::LoadU(d, totals + count - kLanes<Real>));
 #pragma GCC unroll 2

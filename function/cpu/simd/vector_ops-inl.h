@@ -35,6 +35,8 @@ constexpr int64_t kLanes = hn::MaxLanes(Tag<Lane>());
 
 // A hot loop: one copy of it, with every lambda inlined.
 #define AXISFOLD_LOOP HWY_NOINLINE HWY_FLATTEN
+// The lambda that is such a loop's body, which g++ would else leave as a call.
+#define AXISFOLD_BODY HWY_ATTR __attribute__((always_inline))
 
 #undef AXISFOLD_AVX512
 #define AXISFOLD_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
