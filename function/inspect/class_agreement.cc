@@ -132,14 +132,14 @@ StatusOr<ClassAgreement> Agreement(const internal::PairOperands& operands,
   const int64_t rows = size / length;
   const int64_t tasks =
       std::clamp<int64_t>(size / kMinTaskPairs, 1, std::min(rows, kMaxTasks));
-  
+
   const internal::PairReader reader(operands, -HUGE_VAL);
   std::vector<std::optional<Totals>> parts(tasks);
   const auto run = [&](int64_t task) {
     const std::unique_ptr<internal::PairScratch> scratch(
         new (std::nothrow) internal::PairScratch);
     if (scratch == nullptr) return;
-        const internal::Share share(rows, tasks, task);
+    const internal::Share share(rows, tasks, task);
     parts[task] = ScoreRows(reader, length, share.begin, share.end, *scratch);
   };
   const int64_t cost =

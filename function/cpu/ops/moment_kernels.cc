@@ -71,7 +71,7 @@ const Kernel* ChooseMomentKernel(const KernelRequest& request) {
   const bool is_narrow = IsFloat(dtype) && !request.has_float64_result;
   // In a masked tile, a left-out element may have to hold a float64 mean.
   if constexpr (!kIsGeneralTarget) {
-        if (!request.masked && dtype != DType::kUInt32) {
+    if (!request.masked && dtype != DType::kUInt32) {
       if (dtype == DType::kInt32) return kFloatMoments<int32_t, int32_t>;
 
       if (!IsFloat(dtype))
