@@ -1,9 +1,8 @@
-# reduce_tool has its own copy of this one.
-target_sources(axisfold PRIVATE file.cc)
+# These are private, so the tests and reduce_tool link copies of their own.
+target_sources(axisfold PRIVATE cpu_quota.cc file.cc)
 axisfold_sources_in_unit(axisfold sdk
   available_cores.cc
   buffer.cc
-  cpu_quota.cc
   float_flags.cc
   geometry.cc
   npy_file.cc
