@@ -102,8 +102,8 @@ BufferSizes SizeBuffers(const Problem& problem, const Schedule& schedule) {
   BufferSizes sizes{schedule.states.bytes};
   if (!schedule.tiles_span_extent) sizes.scratch = schedule.states.bytes;
   // No element or result is wider than 8 bytes, and there are up to two
-  // results.
-  if (!schedule.writes_in_place && !problem.is_map()) {
+  // results. A batch writes its counts from there.
+  if (problem.is_batch() || (!schedule.writes_in_place && !problem.is_map())) {
     sizes.scratch = std::max(sizes.scratch, 16 * outputs);
   }
   if (schedule.is_packed()) {
