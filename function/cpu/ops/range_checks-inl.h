@@ -68,7 +68,7 @@ struct TrustedRange {
 HWY_INLINE double Redone(bool was_trusted, double fast, double careful) {
   const bool are_alike =
       (fast == careful) | (std::isnan(fast) & std::isnan(careful));
-  return was_trusted | are_alike ? fast : careful;
+  return (was_trusted | are_alike) ? fast : careful;
 }
 
 // For a sum in float32 lanes. Below this, `length` squares may have lost some.
