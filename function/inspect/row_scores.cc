@@ -34,7 +34,11 @@ Softmax FindPeak(const double* logits, int64_t count) {
     }
     peaks = hn::Max(peaks, v);
   }
-  peaks = hn::MaxOfLanes(d, peaks);
+  // Emulated vectors have a MaxOfLanes that never gives -inf.
+  if (!hn::AllTrue(d, hn::Eq(peaks, hn::Set(d, -HUGE_VAL)))) {
+    peaks = hn::MaxOfLanes(d, peaks);
+  }
+
   for (int64_t i = 0;; i += kLanes<double>) {
     const auto is_peak = hn::Eq(LoadLogits(logits, i, count), peaks);
     if (const int64_t lane = hn::FindFirstTrue(d, is_peak); lane >= 0) {

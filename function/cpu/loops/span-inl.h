@@ -82,7 +82,7 @@ class Span {
     // to 7 additions deep already.
     Acc totals[kRows];
     Unroll<kRows>([&](int row) HWY_ATTR {
-      totals[row] = R::kRounds ? Acc{} : accs[row];
+      totals[row] = R::kRounds ? Zeros<Acc>() : accs[row];
     });
 #pragma GCC unroll 1
     for (int64_t at = bursts_; at < end_; at = Opaque(at + kBurstBytes)) {

@@ -38,7 +38,7 @@ class ScaledExp {
         ScaledExpFactors(RunningExtreme<true>(x, least_), rounder_);
     return hn::MulAdd(factors.first, factors.second, sum);
   }
-  HWY_INLINE V operator()(V x) const { return AddTo(V{}, x); }
+  HWY_INLINE V operator()(V x) const { return AddTo(Zeros<V>(), x); }
 
  private:
   V rounder_;
@@ -82,7 +82,7 @@ AXISFOLD_LOOP inline std::optional<PeakAndSum> SumExpInOnePass(
   RowTotal<Adder> total = {};
   total.Add(Adder(), head, /*first=*/true);
   while (at < length) {
-    V sums[4] = {};
+    V sums[4] = {Zeros<V>(), Zeros<V>(), Zeros<V>(), Zeros<V>()};
     for (const int64_t end = std::min(at + kSpan, length); at < end;
          at += kGroup) {
       PrefetchBytes(row + at * sizeof(float), kLead / 2, 4 * sizeof(V));

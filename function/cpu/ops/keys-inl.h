@@ -89,7 +89,8 @@ HWY_INLINE Key KthLargest(const Key* keys, int64_t count, int64_t k) {
   for (int64_t start = 0; start < count; start += kLanes<Key>) {
     const auto mine = hn::Load(d, keys + start);
     constexpr int kChains = std::min<int64_t>(kLanes<Key>, 4);
-    Vector<Key> above[kChains] = {};
+    Vector<Key> above[kChains];
+    Unroll<kChains>([&](int i) HWY_ATTR { above[i] = hn::Zero(d); });
     for (int64_t first = 0; first < count; first += kLanes<Key>) {
       Unroll<kLanes<Key>>([&](int i) HWY_ATTR {
         above[i % kChains] = CountWhere(

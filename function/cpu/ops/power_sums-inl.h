@@ -52,7 +52,7 @@ struct CenteredPowerSums : PowerSums<T, double> {
   static constexpr bool kIsGeneral = true;
 
   CenteredPowerSums(const double* centers, const double* scales)
-      : centers(centers), scales(scales), center{}, scale{} {}
+      : centers(centers), scales(scales), center(Zeros<V>()), scale(center) {}
 
   void StartRow(int64_t output) {
     Start(hn::Set(this->d, centers[output]), hn::Set(this->d, scales[output]));
@@ -89,7 +89,7 @@ struct LongPowerSums : PowerSums<uint64_t, double> {
       : centers(centers),
         upper_bits(BitsAs<uint64_t>(0x1p84) |
                    (is_signed ? uint64_t{1} << 31 : 0)),
-        center{} {}
+        center(Zeros<decltype(center)>()) {}
 
   void StartRow(int64_t output) {
     center = Halves(hn::Set(words, centers[output]));

@@ -60,6 +60,16 @@ constexpr bool kIsPair = false;
 template <typename V>
 constexpr bool kIsPair<Pair<V>> = true;
 
+// Braces do not do this: on NEON they leave a vector uninitialised.
+template <typename V>
+HWY_INLINE V Zeros() {
+  if constexpr (kIsPair<V>) {
+    return {Zeros<decltype(V::first)>(), Zeros<decltype(V::second)>()};
+  } else {
+    return hn::Zero(hn::DFromV<V>());
+  }
+}
+
 // Calls `body(i)` for each i, so that arrays indexed by it can be registers.
 template <int kCount, typename Body>
 HWY_INLINE void Unroll(const Body& body) {
