@@ -38,6 +38,7 @@ struct Job {
     return addresses.inputs[input] + problem.inputs[input].bytes.end;
   }
   bool OverlapsAnInput(const void* data, int64_t size) const {
+#pragma GCC unroll 3
     for (int i = 0; i < kNumInputs; ++i) {
       if (addresses.inputs[i] != nullptr &&
           Overlap(data, {0, size}, addresses.inputs[i],
