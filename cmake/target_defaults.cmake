@@ -40,7 +40,7 @@ function(axisfold_library_defaults target)
     # Reading two fields as one vector stalls if they were just written apart,
     # which cost a small call a fifth of its time. Loops still vectorise.
     -fno-tree-slp-vectorize
-        # `&` between bools is meant: it has no branch, so its loop vectorises.
+    # `&` between bools is meant: it has no branch, so its loop vectorises.
     $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>
     # Our frames are larger than a guard page, and must not step over it.
     -fstack-clash-protection

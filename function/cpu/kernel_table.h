@@ -43,8 +43,8 @@ struct KernelRow {
   TypeSet tuned;
 };
 
-// In the order of kOps. Rows that share reducers list the same types, or the
-// library would hold both forms. topk and select_above keep lists rather than
+// In the order of kOps. Where rows that share a reducer differ on a type, the
+// library holds both forms. topk and select_above keep lists rather than
 // states, and have no kernel.
 // clang-format off
 inline constexpr KernelRow kKernelTable[] = {
